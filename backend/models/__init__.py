@@ -1,0 +1,1 @@
+"""Chat and embedding models, local or behind an OpenAI-compatible endpoint."""

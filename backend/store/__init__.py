@@ -1,0 +1,1 @@
+"""The data folder: SQLite records and files kept by hash."""

@@ -1,0 +1,77 @@
+"""Connections to the data folder's SQLite file, which is checked and upgraded on the way in."""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from ..errors import InputError
+from ..home import home
+from . import migrations
+
+_APPLICATION_ID = 0x4D4C4142  # "MLAB"
+
+
+def path() -> Path:
+    return home() / "methodlab.db"
+
+
+def encode(value: Any) -> str:
+    """A value as the JSON text that columns hold."""
+    return json.dumps(value, allow_nan=False, separators=(",", ":"))
+
+
+@contextmanager
+def transaction(*, write: bool = False) -> Iterator[sqlite3.Connection]:
+    """One consistent view of the database. With `write`, all its changes land or none does."""
+    file = path()
+    try:
+        with closing(sqlite3.connect(file, timeout=30, isolation_level=None)) as db:
+            _prepare(db, file)
+            db.row_factory = sqlite3.Row
+            db.execute("PRAGMA foreign_keys = ON")
+            db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            yield db
+            db.execute("COMMIT")
+    except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+        raise
+    except sqlite3.DatabaseError as error:
+        raise InputError(f"The database {file} cannot be used: {error}. It was left as it is.") from None
+
+
+def _version(db: sqlite3.Connection, file: Path) -> int:
+    version, mark, tables = db.execute(
+        "SELECT user_version, application_id, (SELECT count(*) FROM sqlite_master) "
+        "FROM pragma_user_version, pragma_application_id"
+    ).fetchone()
+    if tables and mark != _APPLICATION_ID:
+        raise InputError(f"{file} is another program's database. Move it, or set METHODLAB_HOME.")
+    if version > len(migrations.STEPS):
+        raise InputError(
+            f"The database {file} has format {version}, and this Methodlab reads formats up to "
+            f"{len(migrations.STEPS)}. Upgrade Methodlab; the file was left as it is."
+        )
+    return int(version)
+
+
+def _prepare(db: sqlite3.Connection, file: Path) -> None:
+    if _version(db, file) == len(migrations.STEPS):
+        return
+    # Switching to WAL does not wait for SQLite's own locks, so first users take turns here.
+    with FileLock(file.with_suffix(".lock")):
+        version = _version(db, file)
+        if 0 < version < len(migrations.STEPS):
+            with closing(sqlite3.connect(file.with_suffix(f".format-{version}.db"))) as copy:
+                db.backup(copy)
+        db.execute("PRAGMA journal_mode = WAL")
+        db.executescript(
+            f"BEGIN IMMEDIATE; {';'.join(migrations.STEPS[version:])};"
+            f"PRAGMA application_id = {_APPLICATION_ID};"
+            f"PRAGMA user_version = {len(migrations.STEPS)}; COMMIT"
+        )

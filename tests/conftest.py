@@ -1,0 +1,33 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=40,
+    database=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Every test has its own data folder, and no key or endpoint of the person who runs it."""
+    monkeypatch.setenv("METHODLAB_HOME", str(tmp_path / "home"))
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
+    return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def concrete_csv():
+    file = ROOT.parent / "shared" / "data" / "concrete" / "slump_test.csv"
+    if not file.exists():
+        pytest.skip("the UCI concrete slump table is not beside the checkout")
+    return file
