@@ -1,0 +1,1 @@
+"""Simulated problems and decision makers on which LILO is measured against its baselines."""
