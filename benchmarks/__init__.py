@@ -1,0 +1,1 @@
+"""Speed, size and accuracy figures. Run one with `python -m benchmarks.<name>`."""
