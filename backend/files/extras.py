@@ -76,8 +76,7 @@ def drop_extra_rows(grid: Grid, head: Row) -> None:
     summaries = [row for row in tail if _is_summary(row, rows, numeric) or tail[0].after_blank]
     doubtful = [row for row in tail if row not in summaries]
     if not tail and len(rows) > 3 and _agrees(rows[-1], rows[:-1], numeric, math.fsum):
-        unlabelled = rows[-1].after_blank or len(rows[-1].filled) < min(len(row.filled) for row in rows[:-1])
-        (summaries if unlabelled else doubtful).append(rows.pop())
+        (summaries if _stands_out(rows[-1], rows[:-1]) else doubtful).append(rows.pop())
     elif not tail and len(rows) > 1 and _is_total(rows[-1]):
         doubtful.append(rows.pop())
     skipped["a summary"] = summaries
@@ -140,6 +139,12 @@ def _footer_start(rows: list[Row], head: Row, numeric: list[int]) -> int:
         ):
             start = index
     return start
+
+
+def _stands_out(row: Row, data: list[Row]) -> bool:
+    """One sum can be chance. Several in a row with no name, or one below a gap, are not."""
+    nameless = len(row.filled) < min(len(other.filled) for other in data)
+    return row.after_blank or (nameless and len(row.filled) > 1 and all(map(is_number, row.filled)))
 
 
 def _is_summary(row: Row, data: list[Row], numeric: list[int]) -> bool:

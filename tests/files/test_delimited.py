@@ -95,8 +95,9 @@ def test_a_typo_in_the_first_row_is_not_taken_for_units_or_a_header():
         read("name,y\nA,abc\nB,2\nC,3\n").numbers("y")
 
 
-def test_a_possible_summary_is_kept_with_a_note():
-    table = read(CLEAN + "D,575,13.75\n")
+@pytest.mark.parametrize("row", ["D,575,13.75", "D,575,", ",575,"])
+def test_a_possible_summary_is_kept_with_a_note(row):
+    table = read(CLEAN + row)
     assert len(table) == 4
     assert "may be a summary: row 5" in table.notes[0]
 
