@@ -1,1 +1,39 @@
-"""Methodlab."""
+"""The web app: navigation over the files in pages/, with the pool running beside it."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager
+from pathlib import Path
+
+import streamlit as st
+
+from methodlab.pages import all_pages
+from methodlab.pages.widgets.feedback import reporting
+from methodlab.workers.launch import pool
+
+_LOGO = str(Path(__file__).parent / "assets" / "logo.svg")
+
+
+def main() -> None:
+    st.set_page_config(page_icon=_LOGO, layout="wide")
+    st.logo(_LOGO)
+    page = st.navigation([each.for_streamlit() for each in all_pages()], position="top")
+    with reporting():
+        page.run()
+
+
+@asynccontextmanager
+async def lifespan(_: st.App) -> AsyncIterator[None]:
+    stack = ExitStack()
+    stack.enter_context(pool(int(os.environ.get("METHODLAB_WORKERS", "1"))))
+    try:
+        yield
+    finally:
+        await asyncio.to_thread(stack.close)
+
+
+# Given a function, Streamlit ignores the pages/ folder, so no deep link can get round `main`.
+app = st.App(main, lifespan=lifespan)

@@ -138,6 +138,12 @@ def saved_endpoints() -> list[Endpoint]:
     raise InputError(f"The list of endpoints, {file}, {fault}.")
 
 
+def available_endpoints() -> list[Endpoint]:
+    """The saved ones, after `openai` if the environment describes it."""
+    described = any(os.environ.get(name, "").strip() for name in ("OPENAI_BASE_URL", "OPENAI_API_KEY"))
+    return [*([_from_environment()] if described else []), *saved_endpoints()]
+
+
 def endpoint(name: str) -> Endpoint:
     """A saved endpoint, or for `openai` the one that OPENAI_BASE_URL and OPENAI_API_KEY describe."""
     if name.casefold() == "openai":

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -75,3 +75,17 @@ def _prepare(db: sqlite3.Connection, file: Path) -> None:
             f"PRAGMA application_id = {_APPLICATION_ID};"
             f"PRAGMA user_version = {len(migrations.STEPS)}; COMMIT"
         )
+
+
+@contextmanager
+def watching() -> Iterator[Callable[[], int]]:
+    """A function whose value changes whenever anyone writes, cheap enough to poll."""
+    check()
+    with closing(sqlite3.connect(path(), timeout=30, isolation_level=None)) as db:
+        yield lambda: db.execute("PRAGMA data_version").fetchone()[0]
+
+
+def check() -> None:
+    """Create or upgrade the database now, or raise the reason it cannot be used."""
+    with transaction():
+        pass

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from methodlab.backend.methods.lilo.evidence import comfort, simulators
 from methodlab.backend.methods.lilo.evidence.problems import PROBLEMS
 

@@ -2,6 +2,7 @@ import re
 
 import numpy as np
 import pytest
+
 from methodlab.backend.methods.lilo.evidence import phrasings
 from methodlab.backend.methods.lilo.evidence.problems import PROBLEMS
 from methodlab.backend.methods.lilo.evidence.speaker import ScriptedSpeaker

@@ -1,0 +1,35 @@
+"""Finds every experiment, so that a new method needs no edit outside its own package."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import os
+import pkgutil
+from functools import cache
+from typing import Any
+
+from . import methods
+from .errors import unknown
+from .experiment import Experiment
+
+
+@cache
+def experiments() -> dict[str, Experiment[Any]]:
+    """By name. METHODLAB_EXPERIMENTS may list more modules to search, separated by commas."""
+    built_in = [
+        f"{methods.__name__}.{package.name}.experiments" for package in pkgutil.iter_modules(methods.__path__)
+    ]
+    extra = filter(None, os.environ.get("METHODLAB_EXPERIMENTS", "").split(","))
+    modules = map(importlib.import_module, [*built_in, f"{__package__}.chores", *extra])
+    return {v.name: v for module in modules for v in vars(module).values() if isinstance(v, Experiment)}
+
+
+def listed() -> list[Experiment[Any]]:
+    return [each for each in experiments().values() if each.listed]
+
+
+def experiment(name: str) -> Experiment[Any]:
+    if name not in experiments():
+        raise unknown("experiment", name, (each.name for each in listed()))
+    return experiments()[name]

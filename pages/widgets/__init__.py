@@ -1,0 +1,1 @@
+"""Parts shared between pages, and the parts of pages too large for one file."""

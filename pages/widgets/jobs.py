@@ -1,0 +1,74 @@
+"""Following work that the pool is doing."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+
+import streamlit as st
+
+from methodlab.backend import running
+from methodlab.backend.store import runs
+from methodlab.backend.store.runs import Run
+from methodlab.workers.launch import pool_is_running
+
+from .feedback import act, escape
+
+DOWNLOADS = "downloads"
+
+
+def is_active(run: Run | None) -> bool:
+    return run is not None and run.status in ("queued", "running")
+
+
+def last(subject: str) -> Run | None:
+    return next(iter(runs.latest(subject=subject, limit=1)), None)
+
+
+def download(models: Sequence[str]) -> None:
+    if not is_active(last(DOWNLOADS)):
+        running.submit("models.download", {"models": models}, subject=DOWNLOADS)
+
+
+def progress_bar(run: Run, note: str = "") -> None:
+    waiting = "Waiting for a worker" if pool_is_running() else "Starting the workers"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.progress(run.progress or 0.0, escape(waiting if run.status == "queued" else run.message) + note)
+        st.button(
+            "Cancel", key=f"cancel-{run.id}", type="tertiary", on_click=act("cancel", runs.cancel, run.id)
+        )
+
+
+def live(pulse: Callable[[], Hashable], shown: Hashable, draw: Callable[[], None]) -> None:
+    """Call `draw` each second, and draw the whole page again once `pulse()` is no longer `shown`."""
+    first = True
+
+    @st.fragment(run_every=1)
+    def tick() -> None:
+        nonlocal first
+        if not first and pulse() != shown:
+            st.rerun()
+        first = False
+        draw()
+
+    tick()
+
+
+def watch(run: Run) -> None:
+    """An active run's progress, or why it ended without a result."""
+    if is_active(run):
+        live(
+            lambda: (is_active(now := runs.get(run.id)), repr(now.metrics)),
+            (True, repr(run.metrics)),
+            lambda: progress_bar(runs.get(run.id)),
+        )
+    elif run.status == "failed":
+        st.error(escape(run.error))
+    elif run.status == "cancelled":
+        st.info("It was cancelled.")
+
+
+def follow(subject: str) -> Run | None:
+    """Show how the subject's last run is doing, and return it if it has succeeded."""
+    if run := last(subject):
+        watch(run)
+    return run if run and run.status == "succeeded" else None

@@ -1,0 +1,56 @@
+"""Uploaded files, and a preview of how a table was read."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from methodlab.backend.files.tables import Table, read_table
+
+from .feedback import escape
+
+FORMATS = "CSV, TSV, Excel (.xlsx), JSON or JSON Lines. Titles, blank rows and decimal commas are fine."
+_DECIMALS: dict[Any, str] = {None: "Work it out", ".": "Point (1.5)", ",": "Comma (1,5)"}
+
+
+def as_path(upload: Any, folder: Path) -> Path:
+    folder.mkdir(parents=True)
+    path = folder / (Path(upload.name).name.strip(".") or "upload")
+    path.write_bytes(upload.getvalue())
+    return path
+
+
+def previewed(content: bytes, name: str, how: dict[str, Any], key: str, expect: Sequence[str] = ()) -> Table:
+    """Read a table and show its first rows. The person's choice of `sheet` and `decimal` is kept in `how`."""
+    how.update(
+        {
+            part: st.session_state[f"{key}-{part}"]
+            for part in ("sheet", "decimal")
+            if f"{key}-{part}" in st.session_state
+        }
+    )
+    table = read_table(content, name=name, expect=expect, **how)
+    st.dataframe(table.frame().head(200), hide_index=True, height=min(210, 36 * (len(table) + 1)))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(
+            escape(" ".join([f"{name}: {len(table):,} rows, {len(table.columns)} columns.", *table.notes]))
+        )
+        with st.popover("Reading options", type="tertiary"):
+            st.radio(
+                "Decimal mark",
+                list(_DECIMALS),
+                list(_DECIMALS).index(how.get("decimal")),
+                _DECIMALS.get,
+                key=f"{key}-decimal",
+            )
+            if len(table.sheets) > 1:
+                st.selectbox(
+                    "Sheet",
+                    table.sheets,
+                    table.sheets.index(table.sheet or table.sheets[0]),
+                    key=f"{key}-sheet",
+                )
+    return table

@@ -1,0 +1,1 @@
+"""The pool: one dispatcher, Dask workers on loopback, and the job process each one supervises."""
