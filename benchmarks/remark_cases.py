@@ -58,14 +58,14 @@ def true_utility(case: Case, rows: list[dict[str, Any]]) -> np.ndarray:
     for want in case.wants:
         y = np.array([row[want["target"]] for row in rows], dtype=float)
         low, high = case.ranges[want["target"]]
-        value = want.get("value")
+        value = want.get("value", np.nan)
         start, end = {
             "more": (high, high),
             "less": (low, low),
             "at_least": (value, high),
             "at_most": (low, value),
             "about": (value, value),
-            "between": (value, want.get("upper")),
+            "between": (value, want.get("upper", np.nan)),
         }[want["relation"]]
         distance = np.maximum(np.maximum(start - y, y - end), 0)
         total += want.get("weight", 1) * (1 - distance / max(start - low, high - end))

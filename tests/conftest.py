@@ -1,7 +1,10 @@
+import os
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from methodlab.backend import registry
 
 settings.register_profile(
     "seeded",
@@ -14,6 +17,8 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
+
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # tests share their cores with servers and a browser
 
 
 @pytest.fixture(autouse=True)
@@ -31,3 +36,13 @@ def concrete_csv():
     if not file.exists():
         pytest.skip("the UCI concrete slump table is not beside the checkout")
     return file
+
+
+@pytest.fixture
+def toys(monkeypatch):
+    """Registers tests/toy_experiments.py, here and in any process started from here."""
+    monkeypatch.setenv("METHODLAB_EXPERIMENTS", "tests.toy_experiments")
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    registry.experiments.cache_clear()
+    yield
+    registry.experiments.cache_clear()

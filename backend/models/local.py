@@ -57,8 +57,8 @@ class LocalModel:
             messages, tokenize=False, add_generation_prompt=True, enable_thinking=False
         )
 
-    def score(self, prompt: str, options: Sequence[str]) -> list[float]:
-        """log P(option | prompt) for each option, in one pass.
+    def score(self, prompt: str, options: Sequence[str], leads: Sequence[str] | None = None) -> list[float]:
+        """log P(option | prompt) for each option, in one pass; with `leads`, log P(option | prompt, its lead).
 
         Whatever the prompt shares with the start of the last one is not computed again. The options
         lie side by side after it, each masked from the others, so the cache is never copied.
@@ -67,16 +67,20 @@ class LocalModel:
         endings = [self.encode(option) for option in options]
         if not ids or not endings or not all(endings):
             raise ValueError("score needs a prompt and options that are not empty")
+        starts = [self.encode(lead) for lead in leads or [""] * len(options)]
+        endings = [start + ending for start, ending in zip(starts, endings, strict=True)]
         if (needed := len(ids) + max(map(len, endings))) > self.context_length:
             raise ModelError(f"The prompt takes {needed} tokens and the model reads {self.context_length}.")
         with self._lock, torch.inference_mode():
             try:
-                return self._score(ids, endings)
+                scores = self._score(ids, endings)
             except BaseException:  # an interrupted pass leaves some layers longer than others
                 self._cache, self._cached = DynamicCache(), []
                 raise
+        return [sum(each[len(start) :]) for start, each in zip(starts, scores, strict=True)]
 
-    def _score(self, ids: list[int], endings: list[list[int]]) -> list[float]:
+    def _score(self, ids: list[int], endings: list[list[int]]) -> list[list[float]]:
+        """The log-probability of each token of each ending."""
         kept = 0
         while kept < min(len(self._cached), len(ids) - 1) and self._cached[kept] == ids[kept]:
             kept += 1
@@ -109,7 +113,7 @@ class LocalModel:
         scores, row = [], 1
         for ending in endings:
             rows = [0, *range(row, row + len(ending) - 1)]
-            scores.append(float(log_p[rows, ending].sum()))
+            scores.append(log_p[rows, ending].tolist())
             row += len(ending) - 1
         return scores
 

@@ -138,9 +138,7 @@ def ask(name: str, count: Annotated[int, typer.Argument()] = 1, as_json: AsJson 
         return show_json(trials)
     _show_trials(study, trials)
     for trial in trials:
-        expected = [
-            f"{key} {f.value:.3g} ({f.low:.3g} to {f.high:.3g})" for key, f in trial.predicted.items()
-        ]
+        expected = [f"{key} {forecast}" for key, forecast in trial.predicted.items()]
         chances = [f"{limit}: {chance:.0%}" for limit, chance in trial.chances.items()]
         print(
             f"Trial {trial.id}: {trial.reason}"

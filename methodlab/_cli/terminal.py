@@ -6,7 +6,7 @@ import json
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from typing import Annotated, Any
 
 import typer
@@ -43,9 +43,12 @@ def show_table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 
 @contextmanager
 def progress() -> Iterator[Progress]:
-    """A spinner on a terminal; in a log, one line for each new message, at most one a second."""
+    """A spinner on a terminal; in a log, one line for each new message, at most one a second.
+
+    Whatever a library prints meanwhile goes to standard error too, and cannot spoil the JSON.
+    """
     console, last = Console(stderr=True), ("", 0.0)
-    with console.status("Working") as status:
+    with redirect_stdout(sys.stderr), console.status("Working") as status:
 
         def report(fraction: float, message: str) -> None:
             nonlocal last

@@ -124,7 +124,7 @@ def _form(experiment: Experiment[Any]) -> None:
         button = st.container()
         main, more = st.container(), st.expander("More settings")
         for place, (name, schema) in enumerate(schemas.items()):
-            with main if place < 3 or name in experiment.presets[preset] else more:
+            with main if place < 3 or any(name in each for each in experiment.presets.values()) else more:
                 _field(name.replace("_", " ").capitalize(), schema, defaults[name], keys[name])
         more.number_input("Seed", min_value=0, key="seed")
         with button:

@@ -164,9 +164,7 @@ class ChatJudge:
         votes: dict[tuple[str, str], list[tuple[bool, str, str]]] = defaultdict(list)
         for (pair, shown, _), answer in zip(ballots, answers.values, strict=True):
             if answer is not None:
-                reason = re.sub(
-                    r"\b[Oo]ption ([AB])\b", lambda m, shown=shown: f"trial {shown[m[1] == 'B']}", answer[1]
-                )  # type: ignore[misc]
+                reason = _by_number(answer[1], shown)
                 votes[pair].append((shown == pair, shown[answer[0]], reason))
         agreements = []
         for pair, cast in votes.items():
@@ -267,6 +265,11 @@ def _doubts(name: str, checks: dict[str, float]) -> list[str]:
             f"kept its verdict in only {checks['swap_agreement']:.0%} of the cases when two trials changed places"
         )
     return [f"{name} {' and '.join(doubts)}. {advice}"] if doubts else []
+
+
+def _by_number(reason: str, shown: tuple[str, ...]) -> str:
+    """The person never sees the options' letters."""
+    return re.sub(r"\b[Oo]ption ([AB])\b", lambda match: f"trial {shown[match[1] == 'B']}", reason)
 
 
 def _request(prompt: str, max_tokens: int, sample: int | None = None) -> Request:

@@ -22,7 +22,13 @@ FAILURES = (ModelFittingError, RuntimeError, ValueError)
 
 _SAME = 1e-4  # PairwiseGP merges points this close
 _SCORE_VARIANCE = 900.0
-_FIT = {"max_attempts": 2, "optimizer_kwargs": {"options": {"maxiter": 100, "ftol": 1e-5}}}
+# The Laplace objective is only as exact as its inner solver, so near the optimum a line search often
+# gives up. BoTorch would discard that fit, though its hyperparameters are the best found.
+_FIT = {
+    "max_attempts": 2,
+    "warning_handler": lambda warning: True,
+    "optimizer_kwargs": {"options": {"maxiter": 100, "ftol": 1e-5}},
+}
 
 
 @contextmanager

@@ -19,7 +19,7 @@ _MOST_SHOWN = 40
 
 def _last_model(state: State, previous: Labelling | None) -> tuple[np.ndarray, Surface | None]:
     features = outcome_features(state, previous.parameters if previous else ())
-    return features, previous and utility_model(state, features, previous, previous.labels, [])
+    return features, utility_model(state, features, previous, previous.labels, []) if previous else None
 
 
 def _chosen(state: State, features: np.ndarray, model: Surface | None, size: int) -> list[int]:

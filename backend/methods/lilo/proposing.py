@@ -25,6 +25,7 @@ MOST_AT_ONCE = 64
 _POOL = 2048
 _LIKELY = 0.7  # the chance of meeting all hard limits that proposals are held to, where it can be had
 _HOPELESS = 0.01
+_HOLD = 4  # the power of the chance of still meeting a limit that the best trial meets
 _FAILURE_REACH = 0.15  # how far a failed trial's shadow falls, in parameter ranges
 
 
@@ -139,11 +140,22 @@ class Proposer:
         }
         failures = torch.tensor(self.space.features(self._points([t for t in trials if t.failed])))
 
+        # The preference model blurs the step at a limit, and would give one up for a surplus elsewhere.
+        best = self.state.trials[self.ranked[0]]
+        held = [
+            w
+            for w in self._limits
+            if not w.hard and w.priority != "low" and w.met_by(best.outcomes.get(w.target))
+        ]
+        held = [] if self.state.options.paper else held
+
         def log_weight(x: Tensor) -> Tensor:
             total = torch.zeros(x.shape[:-1], dtype=x.dtype)
             for wish in self._hard:
                 total = total + models[wish.target].log_chance(wish, x)
             total = total - 20 * (np.log(max(wanted, 1e-300)) - total).relu()
+            for wish in held:
+                total = total + _HOLD * models[wish.target].log_chance(wish, x)
             nearness = (-(x[..., None, :] - failures).square().sum(-1) / (2 * _FAILURE_REACH**2)).exp()
             return total + (1 - 0.99 * nearness).log().sum(-1)
 
@@ -159,7 +171,7 @@ class Proposer:
             baseline = baseline[[self.utility.mean(baseline).argmin()]]
         try:
             with numerics():
-                weighted = log_weight if self._hard or len(failures) else None
+                weighted = log_weight if self._hard or held or len(failures) else None
                 value = LogNEI(self.utility, baseline, count, int(self._random.integers(2**31)), weighted)
                 return best_batch(value, self.space, pool, self._tried, count, self._random, refine=refine)
         except FAILURES as error:

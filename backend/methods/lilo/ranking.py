@@ -127,16 +127,10 @@ def _utilities(
         if agreed:  # nothing speaks against the wishes, so the order is exactly theirs
             mean[order] = rising
         # The labels are exact for the weights assumed; the real doubt is in those weights.
-        other_scores = _other_weights(wishes, random) @ shares.T
-        other_scores = scores.mean() + (other_scores - other_scores.mean(axis=1, keepdims=True))
-        deviations += _along(other_scores, scores[order], rising) - _along(scores, scores[order], rising)
+        places = [rankdata(each, axis=-1) - 1 for each in (_other_weights(wishes, random) @ shares.T, scores)]
+        moved, unmoved = (np.interp(each, np.arange(len(mean)), rising) for each in places)
+        deviations += moved - unmoved
     return mean, mean + deviations
-
-
-def _along(scores: np.ndarray, known: np.ndarray, utilities: np.ndarray) -> np.ndarray:
-    """Utility as an increasing function of score, continued in a straight line past both ends."""
-    beyond = scores - scores.clip(known[0], known[-1])
-    return np.interp(scores, known, utilities) + beyond * np.ptp(utilities) / np.ptp(known)
 
 
 def _other_weights(wishes: Sequence[Wish], random: np.random.Generator) -> np.ndarray:

@@ -57,6 +57,8 @@ def import_table(edit: Edit, table: Table, columns: Mapping[str, str | None]) ->
     """`columns` overrides the search for a field's column; None says that the table has none."""
     state = State.of(edit.entries)
     spec, result = state.spec, Imported(notes=list(table.notes))
+    if not len(table):
+        return result
     # Another study's export has ids too, which mean nothing to a study with no trials.
     ids = _cells(table, ID) if state.trials else [None] * len(table)
     given = {spec.field(name).name: column and table.require(column) for name, column in columns.items()}
@@ -139,7 +141,7 @@ def _column(table: Table, column: str, described: Parameter | Outcome) -> list[A
     cells = (
         table.texts(column) if described.type in ("choice", "text") else table.numbers(column, described.unit)
     )
-    values = []
+    values: list[Value | None] = []
     for row, cell in enumerate(cells):
         try:
             if cell is None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
@@ -34,6 +35,11 @@ class Forecast(BaseModel):
     value: float
     low: float
     high: float
+
+    def __str__(self) -> str:
+        """With two digits of the interval's width, and no more."""
+        places = min(max(1 - math.floor(math.log10(max(self.high - self.low, 1e-12))), 0), 12)
+        return f"{self.value:,.{places}f} ({self.low:,.{places}f} to {self.high:,.{places}f})"
 
 
 class Trial(Stored):

@@ -108,7 +108,7 @@ def _card(work: Work, trial: Trial) -> None:
         )
         st.markdown(results.settings_line(work, trial))
         if trial.predicted:
-            st.caption(results.expectation(work, trial))
+            st.markdown(results.expectation(work, trial))
         with st.container(horizontal=True):
             for outcome in (o for o in spec.outcomes if o.type != "picture"):
                 _box(

@@ -64,15 +64,11 @@ def show(work: Work) -> None:
                 f"{name} ±{spec.field(name).show(float(f'{sd:.2g}'))}" for name, sd in insight.noise.items()
             )
             basis = (
-                f"{insight.repeats} repeated trials"
-                if insight.repeats
-                else "no repeats, so it is only a guess"
+                f"from {insight.repeats} repeats" if insight.repeats else "a guess until trials are repeated"
             )
+            noise = noise and f"Estimated noise: {noise} ({basis})."
             st.caption(
-                escape(
-                    "Each row shares out the variation that the model sees across the ranges."
-                    + f" Estimated noise: {noise} (from {basis})." * bool(noise)
-                )
+                escape(f"Each row shares out the variation that the model sees across the ranges. {noise}")
             )
         else:
             st.caption(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -62,7 +63,7 @@ def _best(work: Work, trial: Trial) -> None:
     with st.container(border=True, horizontal=True):
         pictures(work, trial, 170)
         with st.container(gap="xsmall"):
-            with st.container(horizontal=True):
+            with st.container(horizontal=True, gap="medium"):
                 for outcome in work.state.spec.measures:
                     st.metric(
                         escape(outcome.name),
@@ -99,12 +100,10 @@ def columns_of(trials: Sequence[Trial], fields: Sequence[Named]) -> dict[str, li
 def expectation(work: Work, trial: Trial) -> str:
     """A proposal's predicted outcomes and chances, as Markdown."""
     expected = [
-        f"{escape(o.name)} **{f.value:.3g}** ({f.low:.3g} to {f.high:.3g})"
-        for o in work.state.spec.measures
-        if (f := trial.predicted.get(o.name))
+        f"{escape(o.name)} {f}" for o in work.state.spec.measures if (f := trial.predicted.get(o.name))
     ]
     chances = [
-        f":{'green' if p >= 0.7 else 'orange' if p >= 0.3 else 'red'}-badge[{min(max(p, 0.01), 0.99):.0%} {escape(limit)}]"
+        f":{'green' if p >= 0.7 else 'orange' if p >= 0.3 else 'red'}-badge[{min(max(p, 0.01), 0.99):.0%} chance: {escape(limit)}]"
         for limit, p in trial.chances.items()
     ]
     return "  \n".join(
@@ -118,14 +117,7 @@ def _next(work: Work) -> None:
     st.subheader("Next round" if example else "Next to try", anchor=False)
     with st.container():
         if pending:
-            st.dataframe(
-                pd.DataFrame(
-                    {"Trial ": [t.id for t in pending], **columns_of(pending, work.state.spec.parameters)}
-                ),
-                hide_index=True,
-            )
-            for trial in [trial for trial in pending if trial.reason][-8:]:
-                st.caption(f"**Trial {trial.id}.** {escape(trial.reason)}  \n{expectation(work, trial)}")
+            _proposals(work, pending)
         elif example and (
             latest := [trial for trial in work.state.measured if trial.round == work.state.round]
         ):
@@ -151,6 +143,27 @@ def _next(work: Work) -> None:
         if work.calls:
             st.caption(f"Up to {work.calls} calls to the judge.")
     problems("propose")
+
+
+def _proposals(work: Work, pending: list[Trial]) -> None:
+    table = {"Trial ": [trial.id for trial in pending], **columns_of(pending, work.state.spec.parameters)}
+    if any(trial.chances for trial in pending):
+        table["Meets the limits "] = [
+            100 * math.prod(t.chances.values()) if t.chances else None for t in pending
+        ]
+    chance = _chance_column(
+        "The predicted chance of meeting all your limits, as they stood when it was proposed."
+    )
+    st.dataframe(pd.DataFrame(table), hide_index=True, column_config={"Meets the limits ": chance})
+    if proposed := [trial for trial in pending if trial.reason]:
+        with st.expander("Why these, and what to expect of them"):
+            for trial in proposed:
+                st.markdown(f"**Trial {trial.id}.** {escape(trial.reason)}  \n{expectation(work, trial)}")
+            st.caption("Ranges are 95% intervals for one measurement.")
+
+
+def _chance_column(meaning: str) -> Any:
+    return st.column_config.ProgressColumn(format="%.0f%%", min_value=0, max_value=100, help=meaning)
 
 
 def _ranking(work: Work) -> None:
@@ -179,13 +192,7 @@ def _ranking(work: Work) -> None:
             "Likely rank ": st.column_config.TextColumn(
                 help="Where its rank falls nine times in ten, given the doubt about your preferences."
             ),
-            "Best? ": st.column_config.ProgressColumn(
-                format="%.0f%%",
-                min_value=0,
-                max_value=100,
-                width=90,
-                help="The chance that it is the one you would pick.",
-            ),
+            "Best? ": _chance_column("The chance that it is the one you would pick.") | {"width": 100},
         },
     )
 

@@ -116,7 +116,7 @@ def show_draft(key: str) -> None:
         editor.goal(draft, key)
         with st.expander("Ranges, units, meanings and constraints") if table else st.container(border=True):
             editor.fields(draft, fixed=table is not None)
-            editor.constraints_and_prior(draft, key)
+            editor.constraints_and_prior(draft, f"{key}-{draft.get('habits')}")
         if draft.get("habits") and draft["habits"] in draft["constraints"]:
             st.caption(
                 "Your past trials all keep one weighted sum of the settings nearly constant, as ingredients that fill a fixed volume do. "
@@ -163,4 +163,3 @@ def _roles(draft: editor.Draft, table: Table, key: str) -> None:
             habits = "\n".join(guess["constraints"])
             own = draft["constraints"].replace(draft.get("habits", ""), "").strip()
             draft |= {"reading": reading, "habits": habits, "constraints": f"{habits}\n{own}".strip()}
-            st.session_state[f"{key}-constraints"] = draft["constraints"]

@@ -70,21 +70,16 @@ def show(study_id: str) -> None:
         _downloads(work)
     view = next((name for name in _VIEWS if name.lower() == st.query_params.get("view")), "Steer")
     st.session_state["view"] = view
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.segmented_control(
-            "View",
-            list(_VIEWS),
-            key="view",
-            required=True,
-            label_visibility="collapsed",
-            on_change=lambda: go(study=study_id, view=st.session_state["view"].lower()),
-        )
-        pending = sum(trial.status == "pending" for trial in work.state.trials.values())
-        judge = work.analysis.labelling.judge if work.analysis else work.state.options.judge
-        st.caption(
-            f"Round {work.state.round} · {len(work.state.measured)} measured · {pending} to measure · judged by {escape(judge)}"
-        )
-    status = st.container()
+    # Progress shows beside the views, so that nothing below jumps when a step starts or ends.
+    views, status = st.columns([2, 3], gap="large")
+    views.segmented_control(
+        "View",
+        list(_VIEWS),
+        key="view",
+        required=True,
+        label_visibility="collapsed",
+        on_change=lambda: go(study=study_id, view=st.session_state["view"].lower()),
+    )
     work.keep_fresh()
     with st.container():
         _VIEWS[view](work)

@@ -58,11 +58,11 @@ def _editor(work: Work, field: Named, wish: Wish | None) -> None:
     key = f"wish-{digest(field.name, wish and wish.model_dump())}"
     choices = getattr(field, "values", ())
     names = _FOR_CHOICES if choices else _FOR_NUMBERS
-    relation = st.selectbox(
+    relation: Any = st.selectbox(
         "Wish",
         list(names),
         list(names).index(wish.relation) if wish and wish.relation in names else 0,
-        names.get,
+        names.__getitem__,
         key=f"{key}-relation",
     )
     parts = {"between": ["value", "upper"], "is": ["choice"], "is_not": ["choice"]}.get(
@@ -99,7 +99,7 @@ def _editor(work: Work, field: Named, wish: Wish | None) -> None:
             for part in (*parts, "priority", *["hard"] * (relation in LIMITS))
         }
         given |= {part: parse_number(given[part], field.unit) for part in parts if part != "choice"}
-        work.study.set_wish(field.name, relation, **given)  # type: ignore[arg-type]
+        work.study.set_wish(field.name, relation, **given)
 
     with st.container(horizontal=True):
         st.button("Save wish", key=f"{key}-save", type="primary", on_click=act("wish", save))

@@ -122,30 +122,33 @@ class Work:
         jobs.live(self._pulse, self._shown, self._draw_status)
 
     def _draw_status(self) -> None:
-        steps, download = self._steps(), jobs.last(jobs.DOWNLOADS)
-        with st.container(key="status"):
+        steps = self._steps()
+        with st.container(key="status", height=48, border=False, vertical_alignment="center"):
             if active := [run for run in steps if jobs.is_active(run)]:
                 jobs.progress_bar(active[-1])
-            elif steps and steps[0].status != "succeeded" and steps[0].settings["seen"] == self._seen():
-                with st.container(horizontal=True, vertical_alignment="center"):
-                    st.error(escape(steps[0].error or "That step was cancelled."))
-                    st.button("Try again", on_click=act("status", runs.retry, steps[0].id))
-            if (
-                download
-                and self.state.options.builtin
-                and (missing := builtin_judge.missing_models(self.state.options.judge))
-            ):
-                reader = builtin_judge.available_reader(self.state.options.judge)
-                if jobs.is_active(download):
-                    jobs.progress_bar(download, f" · meanwhile your words are read with {reader}")
-                else:
-                    with st.container(horizontal=True, vertical_alignment="center"):
-                        st.warning(
-                            escape(
-                                f"Your words are read with {reader}. {download.error or 'The download was stopped.'}"
-                            )
-                        )
-                        st.button("Download", on_click=jobs.download, args=(missing,))
+            else:
+                pending = sum(trial.status == "pending" for trial in self.state.trials.values())
+                judge = self.analysis.labelling.judge if self.analysis else self.state.options.judge
+                counts = f"{len(self.state.measured)} measured · {pending} to measure"
+                st.caption(f"Round {self.state.round} · {counts} · judged by {escape(judge)}")
+        if steps and steps[0].status in ("failed", "cancelled") and steps[0].settings["seen"] == self._seen():
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.error(escape(steps[0].error or "That step was cancelled."))
+                st.button("Try again", on_click=act("status", runs.retry, steps[0].id))
+        if self.state.options.builtin:
+            self._draw_download()
+
+    def _draw_download(self) -> None:
+        judge, download = self.state.options.judge, jobs.last(jobs.DOWNLOADS)
+        if not download or not (missing := builtin_judge.missing_models(judge)):
+            return
+        meanwhile = f"Meanwhile your words are read with {builtin_judge.available_reader(judge)}."
+        if jobs.is_active(download):
+            jobs.progress_bar(download, f". {meanwhile}")
+        else:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.warning(escape(f"{download.error or 'The download was stopped.'} {meanwhile}"))
+                st.button("Download", on_click=jobs.download, args=(missing,))
 
     def batch_notes(self) -> list[str]:
         """What the last proposal had to say for itself."""

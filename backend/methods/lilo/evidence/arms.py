@@ -5,7 +5,7 @@ All arms that fit a model share one acquisition search, so they differ only in w
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 
@@ -15,6 +15,7 @@ from .. import prompts
 from ..analysis import Analysis, Label, Labelling
 from ..chat_judge import ChatJudge
 from ..features import outcome_features, parameter_features
+from ..outcomes import outcome_models
 from ..pair_choice import pairs_to_label
 from ..pairs import eubo, pairs_by_value
 from ..proposing import Proposer
@@ -22,6 +23,7 @@ from ..ranking import analyse, utility_model
 from ..space import Space
 from ..state import Remark, State, Trial
 from ..surface import Surface, root
+from ..wishes import LIMITS, Wish
 from .problems import Problem
 
 #: Labels the trials of a state, given the last round's labelling.
@@ -71,12 +73,13 @@ class Arm:
     def propose(self, count: int) -> np.ndarray:
         return self.space.from_unit(self.random.random((count, len(self.space.low))))
 
-    def _search(self, utility: Surface | None, count: int) -> np.ndarray:
+    def _search(self, utility: Surface | None, count: int, wishes: Sequence[Wish] = ()) -> np.ndarray:
         assert self.estimate is not None
         ranked = [self.state.measured[i].id for i in np.argsort(-self.estimate, kind="stable")]
-        return self.space.points(
-            [t.parameters for t in Proposer(self.state, ranked, [], utility, {}, self.notices).propose(count)]
-        )
+        limited = any(wish.relation in LIMITS for wish in wishes)
+        outcomes = outcome_models(self.state, self.estimate, self.notices) if limited else {}
+        trials = Proposer(self.state, ranked, wishes, utility, outcomes, self.notices).propose(count)
+        return self.space.points([trial.parameters for trial in trials])
 
 
 def true_utilities(problem: Problem, state: State) -> np.ndarray:
@@ -164,7 +167,7 @@ class Lilo(Listening):
             self.analysis.labels,
             self.notices,
         )
-        return self._search(utility, count)
+        return self._search(utility, count, self.analysis.labelling.wishes)
 
 
 def _ask_model(arm: Arm, proposer: ChatJudge, count: int, evidence: str) -> np.ndarray:

@@ -190,7 +190,7 @@ def _play(arm: arms.Arm, settings: Benchmark, report: Callable[[int], None]) -> 
         metrics["recommended_utility"] = arm.truth()[arm.estimate.argmax()]
         if np.ptp(arm.estimate) and np.ptp(arm.truth()):
             metrics["spearman"] = spearmanr(arm.estimate, arm.truth()).statistic
-    metrics |= {name: np.mean(values) for name, values in arm.checks.items()}
+    metrics |= {name: float(np.mean(values)) for name, values in arm.checks.items()}
     return {
         "curve": curve,
         "metrics": {name: float(value) for name, value in metrics.items()},

@@ -107,9 +107,17 @@ class Clause:
         )
 
     @property
+    def trails(self) -> bool:
+        """Whether it only qualifies the number before it: "give or take", "at most", "or more"."""
+        return not self.named and not self.numbers and cues.qualifies(self.plain)
+
+    @property
     def narrative(self) -> bool:
         """Whether it only tells of something, with no name, limit or word of wishing."""
-        return not (self.named or self.compares or cues.wishful(self.plain)) and len(self.text.split()) > 2
+        patterns = (cues.INDIFFERENCE, cues.RETRACTION, cues.ONLY)
+        marked = cues.wishful(self.plain) or cues.priority(self.plain) != "normal"
+        marked = marked or any([TRIAL.search(self.text), *(cue.search(self.plain) for cue in patterns)])
+        return not (self.named or self.compares or marked) and len(self.text.split()) > 2
 
     @property
     def empty(self) -> bool:

@@ -71,12 +71,9 @@ def _clauses(sentence: str, fields: Sequence[Named]) -> list[str]:
             and not quantities(clauses[-1])
         ):
             clauses[-1] += f"{glue}{text}"  # "we can't sell it with VOC over 50"
-        elif (
-            clauses
-            and Clause(clauses[-1], fields).narrative
-            and Clause(text, fields).narrative
-            and joint != "but"
-        ):
+        elif clauses and quantities(clauses[-1]) and Clause(text, fields).trails:
+            clauses[-1] += f"{glue}{text}"  # "30 seconds, give or take"
+        elif clauses and joint != "but" and all(Clause(t, fields).narrative for t in (clauses[-1], text)):
             clauses[-1] += f"{glue}{text}"  # one story, told in two parts
         elif _only_names(text, fields):
             # "cost and weight low" shares what follows; "less cost and weight" what came before.

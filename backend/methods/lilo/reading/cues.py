@@ -466,6 +466,12 @@ def conditional(text: str) -> bool:
     return bool(re.search(r"(?i)\b(unless|until|if|up to)\b", text))
 
 
+def qualifies(text: str) -> bool:
+    return bool(
+        _AFTER_NUMBER.fullmatch(text.strip()) or re.fullmatch(r"(?i)roughly|approx\w*|ideally", text.strip())
+    )
+
+
 def choosing(text: str) -> bool:
     """Whether a value named here is being chosen or refused, and not merely mentioned."""
     return (
@@ -490,7 +496,8 @@ def _nothing_left(text: str, allowed: Iterable[str]) -> bool:
 def only_priority(text: str) -> bool:
     """Whether the clause says how much something matters and nothing more."""
     rest = ONLY.sub(" ", _HIGH.sub(" ", _LOW.sub(" ", text)))
-    return _nothing_left(rest, _OF_IMPORTANCE)
+    weighs = rest != text or re.search(r"(?i)\b(matters?|important|cares?|focus|priority)\b", text)
+    return bool(weighs) and _nothing_left(rest, _OF_IMPORTANCE)
 
 
 def only_cues(text: str, units: Iterable[str]) -> bool:

@@ -197,7 +197,7 @@ def _units_after(rest: str) -> tuple[str, ...]:
 def _registry() -> Any:
     import pint
 
-    registry = pint.UnitRegistry()
+    registry: Any = pint.UnitRegistry()
     for money in _MONEY:
         registry.define(f"{money} = [{money}]")
     return registry

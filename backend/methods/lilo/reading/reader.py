@@ -74,10 +74,7 @@ class Reader:
             earlier, about or (earlier[-1].target if earlier else None), about is not None, names
         )
         for sentence in sentences:
-            whole = ", ".join(clause.text for clause in sentence)
-            pairs = [
-                pair for clause in sentence for pair in verdicts.compared(clause.text)
-            ] or verdicts.compared(whole)
+            pairs = verdicts.in_sentence([clause.text for clause in sentence])
             state.reading.verdicts += pairs
             for place, clause in enumerate(sentence):
                 if not (pairs and (verdicts.TRIAL.search(clause.text) or clause.text.isdigit())):

@@ -18,8 +18,7 @@ if TYPE_CHECKING:
     from ....models.local import LocalModel
 
 _EXAMPLES = """\
-Each remark is about one measure from the list, or about none. We note the measure, and whether the speaker \
-wants it higher or lower.
+What customers said about each measure of a product, and what they mean.
 
 Measures:
 - wait: minutes until the food arrives
@@ -28,60 +27,42 @@ Measures:
 - bill: price of the meal
 - salt: salt in the dish
 
-Remark: I could hardly hear my friend
-Measure: noise
-They want the noise to be lower
-
-Remark: we left hungry
-Measure: portion
+On noise: "I could hardly hear my friend"
+The noise is too high
+Small talk: "my sister is visiting next week"
+On portion: "generous helpings"
 They want the portion to be higher
-
-Remark: my sister is visiting next week
-Measure: none
-
-Remark: it should come out quickly
-Measure: wait
+On salt: "The soup is bland"
+The salt is too low
+On wait: "it should come out quickly"
 They want the wait to be lower
-
-Remark: the soup is too bland
-Measure: salt
-They want the salt to be higher
-
-Remark: I can spend 30 euros
-Measure: bill
+Small talk: "I had a chat with the owner"
+On bill: "I can spend 30 euros"
 They want the bill to be at most 30
 
 Measures:
 - grip: how well the sole holds on wet rock
 - mass: weight of one shoe
 - lifespan: distance before it wears out
-- width: room across the toes
+- stiffness: how hard the sole is to bend
 
-Remark: they feel like bricks on my feet
-Measure: mass
-They want the mass to be lower
-
-Remark: that was a long meeting
-Measure: none
-
-Remark: I don't want to slip
-Measure: grip
+On mass: "They feel like bricks on my feet"
+The mass is too high
+On grip: "I don't want to slip"
 They want the grip to be higher
-
-Remark: it has to do 800 km
-Measure: lifespan
+Small talk: "That was a long meeting"
+On stiffness: "not rigid"
+They want the stiffness to be lower
+On lifespan: "It has to do 800 km"
 They want the lifespan to be at least 800
-
-Remark: set the width to 98 mm
-Measure: width
-They want the width to be about 98
-
-Remark: they fall apart after a month
-Measure: lifespan
-They want the lifespan to be higher
+On lifespan: "they fall apart after a month"
+The lifespan is too low
+On mass: "Make it 250 g"
+They want the mass to be about 250
 
 Measures:
 """
+_LONGEST = 240  # characters of a clause that the model reads
 _DESIRABLE = (
     "quality, strength, yield, efficiency, accuracy, score, comfort, profit, throughput, lifetime, safety"
 )
@@ -142,24 +123,29 @@ class LanguageModel:
 
         return local_model(self._source)
 
-    def _choose(self, prompt: str, options: Sequence[str]) -> np.ndarray:
-        return log_softmax(self._model.score(self._prefix + prompt, options))
+    def _score(self, prompt: str, options: Sequence[str], leads: Sequence[str] | None = None) -> np.ndarray:
+        return np.array(self._model.score(f"{self._prefix}\n{prompt}", options, leads))
 
-    def targets(self, clause: str) -> np.ndarray:
-        """Log-probabilities of each field, and last of none."""
-        return self._choose(
-            f"\nRemark: {clause}\nMeasure:", [f" {n}\n" for n in (*self._names.values(), "none")]
-        )
+    def targets(self, clause: str, fields: Sequence[Named]) -> np.ndarray:
+        """Log-probabilities that the clause is about each of these fields, and last that it is small talk.
 
-    def _wanted(self, clause: str, field: Named) -> str:
-        name = self._names[field.name]
-        return f"\nRemark: {clause}\nMeasure: {name}\nThey want the {name} to be"
+        They come from how likely the clause is under each heading. Asked to name the field instead,
+        the model favours the first in the list and hardly ever abstains.
+        """
+        leads = [*(f'On {self._names[field.name]}: "' for field in fields), 'Small talk: "']
+        return log_softmax(self._score("", [f'{clause[:_LONGEST]}"'] * len(leads), leads))
+
+    def _heard(self, clause: str, field: Named) -> str:
+        return f'On {self._names[field.name]}: "{clause[:_LONGEST]}"\n'
 
     def upward(self, clause: str, field: Named) -> float:
-        """The log-odds that the clause asks for more of the field rather than less."""
-        higher, lower = self._choose(self._wanted(clause, field), [" higher", " lower"])
-        return float(higher - lower)
+        """The log-odds that the clause asks for more rather than less, averaged over two ways of putting it."""
+        name = self._names[field.name]
+        leads = [f"The {name} is too"] * 2 + [f"They want the {name} to be"] * 2
+        scores = self._score(self._heard(clause, field), [" low", " high", " higher", " lower"], leads)
+        return float(scores @ [0.5, -0.5, 0.5, -0.5])
 
     def bound(self, clause: str, field: Named) -> np.ndarray:
         """Log-probabilities that the clause's number is a least, a most or an aim."""
-        return self._choose(self._wanted(clause, field), [" at least", " at most", " about"])
+        prompt = f"{self._heard(clause, field)}They want the {self._names[field.name]} to be"
+        return log_softmax(self._score(prompt, [" at least", " at most", " about"]))

@@ -20,7 +20,8 @@ _NAME = 9.0
 _UNIT = 4.0
 _LIKENESS = 16.0
 _UNRELATED = 0.17  # the cosine at which MiniLM is as likely to mean no target
-_ABSTAIN = 4.3  # the language model is slow to say "none"
+_SETTLED = 11.0  # evidence that the language model could not overturn
+_MOST_CANDIDATES = 6
 _PARAMETER = -1.5  # people speak of outcomes unless they name a parameter
 
 
@@ -65,15 +66,30 @@ class Targeting:
         opinions = []
         if self.embedder:
             opinions.append(_LIKENESS * np.append(self.embedder.likeness(clause.text), _UNRELATED))
-        if self.model and not (clause.leans_back and evidence.max() >= 12):
-            opinions.append(self.model.targets(clause.text))
+        if self.model and evidence.max() < _SETTLED:
+            opinions.append(self._model_opinion(self.model, clause, evidence, sum(opinions, evidence)))
         # With no model to ask, only a name, a unit or the context can outweigh "no target".
-        evidence[-1] += _ABSTAIN if len(opinions) == 2 else 1.5 if opinions else 2 + 5 * clause.compares
+        evidence[-1] += 0 if len(opinions) == 2 else 1.5 if opinions else 2 + 5 * clause.compares
         chances = softmax(evidence + sum(opinions))
         if (best := int(chances.argmax())) == len(self.fields):
             return []
         agreed = len(opinions) == 2 and all(int(opinion[:-1].argmax()) == best for opinion in opinions)
         return [(self.fields[best], bool(chances[best] > 0.9 and (agreed or evidence[best] >= _UNIT - 1)))]
+
+    def _model_opinion(
+        self, model: LanguageModel, clause: Clause, evidence: np.ndarray, so_far: np.ndarray
+    ) -> np.ndarray:
+        """Each candidate costs a reading of the clause, so only the likeliest get one."""
+        has_outcomes = not isinstance(self.fields[0], Parameter)
+        eligible = [
+            i
+            for i, f in enumerate(self.fields)
+            if not isinstance(f, Parameter) or evidence[i] > 0 or not has_outcomes
+        ]
+        chosen = sorted(sorted(eligible, key=lambda i: -so_far[i])[:_MOST_CANDIDATES])
+        opinion = np.full(len(evidence), -np.inf)
+        opinion[[*chosen, -1]] = model.targets(clause.text, [self.fields[i] for i in chosen])
+        return opinion
 
     def _unit_fit(self, clause: Clause, target: Named) -> int:
         """1 when a number's unit suits the target, -1 when it cannot, 0 when nothing can be told."""

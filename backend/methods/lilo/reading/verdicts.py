@@ -25,8 +25,15 @@ _BEST = re.compile(r"\b(?:best|favou?rite|winner)\b", re.IGNORECASE)
 _WORST = re.compile(r"\b(?:worst|least favou?rite)\b", re.IGNORECASE)
 
 
-def compared(sentence: str) -> list[tuple[str, str]]:
-    """The (winner, loser) pairs that a sentence states."""
+def in_sentence(clauses: list[str]) -> list[tuple[str, str]]:
+    """The (winner, loser) pairs that a sentence states: one comparison a clause, or one across them all."""
+    each = [_compared(clause) for clause in clauses]
+    if sum(map(bool, each)) < 2 and (whole := _compared(", ".join(clauses))):
+        return whole
+    return [pair for pairs in each for pair in pairs]
+
+
+def _compared(sentence: str) -> list[tuple[str, str]]:
     first = TRIAL.search(sentence)
     if first is None:
         return []
