@@ -36,7 +36,10 @@ PROBLEM = PROBLEMS["dtlz2-l1"]
 def labelled(seed: int) -> Lilo:
     """Random trials with the paper's budget of exact labels: 64 pairs, 5 votes each."""
     spec = Spec.model_validate({"parameters": PROBLEM.parameters, "outcomes": PROBLEM.outcomes})
-    state, random = State(spec, Options(judge="oracle", seed=seed, pairs=64, votes=5)), np.random.default_rng(seed)
+    state, random = (
+        State(spec, Options(judge="oracle", seed=seed, pairs=64, votes=5)),
+        np.random.default_rng(seed),
+    )
     arm = Lilo(PROBLEM, state, random, voice=None, judge=oracle(PROBLEM))
     arm.measure(random.random((TRIALS, len(PROBLEM.parameters))))
     arm.learn()
@@ -47,7 +50,9 @@ def labelled(seed: int) -> Lilo:
 def plain(x: torch.Tensor, rows: torch.Tensor) -> tuple[Any, torch.Tensor]:
     model = PairwiseGP(x, rows)
     # Without the handler, a line search that stalls costs the plain recipe up to four more fits.
-    fit_gpytorch_mll(PairwiseLaplaceMarginalLogLikelihood(model.likelihood, model), warning_handler=lambda _: True)
+    fit_gpytorch_mll(
+        PairwiseLaplaceMarginalLogLikelihood(model.likelihood, model), warning_handler=lambda _: True
+    )
     value = qLogNoisyExpectedImprovement(model, x, SobolQMCNormalSampler(torch.Size([256])))
     bounds = torch.tensor(PROBLEM.bounds)
     return model, optimize_acqf(value, bounds, q=BATCH, num_restarts=10, raw_samples=512)[0]
@@ -58,7 +63,9 @@ def compare(seed: int) -> tuple[float, float, float, float]:
     arm = labelled(seed)
     assert arm.analysis
     x = torch.tensor(parameter_features(arm.state))
-    rows = torch.tensor(comparison_rows(arm.analysis.labels, {key: i for i, key in enumerate(arm.state.trials)}))
+    rows = torch.tensor(
+        comparison_rows(arm.analysis.labels, {key: i for i, key in enumerate(arm.state.trials)})
+    )
     torch.manual_seed(seed)
     np.random.seed(seed)
     began = time.perf_counter()
@@ -81,7 +88,9 @@ def main() -> None:
         print(f"{seed:4} {row[0]:15.2f} {row[1]:10.3f} {row[2]:15.2f} {row[3]:10.3f}")
     gain = Metric.of(results[:, 3] - results[:, 1])
     print(f"Ours is {results[:, 0].sum() / results[:, 2].sum():.1f} times as fast (target: 2)")
-    print(f"Its log value minus the plain recipe's: {gain.value:+.4f} (95% interval {gain.low:+.4f} to {gain.high:+.4f})")
+    print(
+        f"Its log value minus the plain recipe's: {gain.value:+.4f} (95% interval {gain.low:+.4f} to {gain.high:+.4f})"
+    )
 
 
 if __name__ == "__main__":

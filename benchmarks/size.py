@@ -24,7 +24,11 @@ REPEATS = 3
 def study_with(count: int, seed: int) -> methodlab.Study:
     x = np.random.default_rng(seed).random((count, len(PROBLEM.parameters)))
     names = [*(parameter["name"] for parameter in PROBLEM.parameters), *PROBLEM.outcome_names]
-    spec = {"goal": PROBLEM.goal.partition(". ")[0], "parameters": PROBLEM.parameters, "outcomes": PROBLEM.outcomes}
+    spec = {
+        "goal": PROBLEM.goal.partition(". ")[0],
+        "parameters": PROBLEM.parameters,
+        "outcomes": PROBLEM.outcomes,
+    }
     study = methodlab.Study.create(f"{count} trials, seed {seed}", spec, seed=seed)
     study.import_trials([dict(zip(names, row, strict=True)) for row in np.hstack([x, PROBLEM.measure(x)])])
     return study
@@ -61,15 +65,21 @@ def memory() -> None:
         family = app.process.children(recursive=True)
         worker = max(family, key=lambda process: peak_megabytes(process.pid))
         assert any("SmolLM2" in each.path for each in worker.memory_maps()), "the judge's model is loaded"
-        print(f"Web process: peak {peak_megabytes(app.process.pid):.0f} MB (target: 400); torch loaded: {app.has_torch()}")
+        print(
+            f"Web process: peak {peak_megabytes(app.process.pid):.0f} MB (target: 400); torch loaded: {app.has_torch()}"
+        )
         print(f"Worker with the built-in judge: peak {peak_megabytes(worker.pid) / 1000:.2f} GB (target: 6)")
         print(f"The rest of the pool: {sum(peak_megabytes(p.pid) for p in family if p != worker):.0f} MB")
 
 
 def main() -> None:
     seconds(20, REPEATS)  # imports and MiniLM
-    small, large = np.median([[seconds(count, seed) for count in (100, 1000)] for seed in range(REPEATS)], axis=0)
-    print(f"Rank and propose 8: {small:.2f} s with 100 trials, {large:.2f} s with 1,000; ratio {large / small:.2f} (target: 5)")
+    small, large = np.median(
+        [[seconds(count, seed) for count in (100, 1000)] for seed in range(REPEATS)], axis=0
+    )
+    print(
+        f"Rank and propose 8: {small:.2f} s with 100 trials, {large:.2f} s with 1,000; ratio {large / small:.2f} (target: 5)"
+    )
     memory()
 
 

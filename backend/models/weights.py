@@ -10,7 +10,6 @@ from torch import Tensor, nn
 
 from .devices import Precision
 
-
 _SLICE = 2**22  # weights widened at once
 
 

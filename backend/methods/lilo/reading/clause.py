@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from ..spec import Named
-from . import cues
+from . import cues, lexicon
 from .names import Mention, mentions
 from .quantities import Quantity, in_unit, quantities
 from .verdicts import TRIAL
@@ -101,7 +101,7 @@ class Clause:
     @property
     def leans_back(self) -> bool:
         """Whether it has no subject of its own: "keep it under 5 mm", "the lower the better"."""
-        says = self.numbers or cues.direction(self.plain)[0] or cues.INDIFFERENCE.search(self.plain)
+        says = self.numbers or cues.direction(self.plain)[0] or lexicon.INDIFFERENCE.search(self.plain)
         return bool(says) and cues.only_cues(
             self.plain, [unit for number in self.numbers for unit in number.units]
         )
@@ -109,12 +109,12 @@ class Clause:
     @property
     def trails(self) -> bool:
         """Whether it only qualifies the number before it: "give or take", "at most", "or more"."""
-        return not self.named and not self.numbers and cues.qualifies(self.plain)
+        return not self.named and cues.qualifies(self.plain)
 
     @property
     def narrative(self) -> bool:
         """Whether it only tells of something, with no name, limit or word of wishing."""
-        patterns = (cues.INDIFFERENCE, cues.RETRACTION, cues.ONLY)
+        patterns = (lexicon.INDIFFERENCE, lexicon.RETRACTION, lexicon.ONLY)
         marked = cues.wishful(self.plain) or cues.priority(self.plain) != "normal"
         marked = marked or any([TRIAL.search(self.text), *(cue.search(self.plain) for cue in patterns)])
         return not (self.named or self.compares or marked) and len(self.text.split()) > 2
@@ -122,5 +122,5 @@ class Clause:
     @property
     def empty(self) -> bool:
         """Whether it has no word that could carry a wish."""
-        rest = cues.PLEASANTRY.sub(" ", self.masked)
-        return not self.named and all(w in cues.FILLER for w in re.findall(r"[^\W_][\w']*", rest.lower()))
+        rest = lexicon.PLEASANTRY.sub(" ", self.masked)
+        return not self.named and all(w in lexicon.FILLER for w in re.findall(r"[^\W_][\w']*", rest.lower()))

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from ..spec import Named
-from . import cues
+from . import cues, lexicon
 from .clause import Clause
 from .names import mentions
 from .quantities import quantities
@@ -84,6 +84,12 @@ def _clauses(sentence: str, fields: Sequence[Named]) -> list[str]:
             )
             if following and (leads or not clauses or not mentions(clauses[-1], fields)):
                 waiting = text
+            elif clauses and (joint.endswith("then") or _words(text)[-1] in ("is", "does", "are")):
+                # "Yield first, then cost"; "cost is not the point, yield is".
+                name = mentions(text, fields)[0]
+                clauses.append(
+                    f"{text[name.start : name.end]} matters{'' if joint.endswith('then') else ' most'}"
+                )
             elif clauses and mentions(clauses[-1], fields):
                 old, new = mentions(clauses[-1], fields)[-1], mentions(text, fields)[0]
                 clauses.append(clauses[-1][: old.start] + text[new.start : new.end] + clauses[-1][old.end :])
@@ -91,15 +97,20 @@ def _clauses(sentence: str, fields: Sequence[Named]) -> list[str]:
                 clauses.append(text)
         elif (
             following
-            and following[0] == ","
-            and cues.is_condition(text)
+            and following[0] in (",", "and")
             and quantities(text)
-            and "," not in text
+            and _warns(text, following[1], fields)
         ):
             waiting = text
         else:
             clauses.extend(_by_name(text, fields))
     return clauses
+
+
+def _warns(text: str, consequence: str, fields: Sequence[Named]) -> bool:
+    return (
+        "," not in text and cues.is_condition(text, consequence) and not Clause(consequence, fields).compares
+    )
 
 
 def _words(text: str) -> list[str]:
@@ -110,7 +121,7 @@ def _only_names(text: str, fields: Sequence[Named]) -> bool:
     named = [m for m in mentions(text, fields) if m.strength > 0.5]
     for mention in reversed(named):
         text = text[: mention.start] + " " + text[mention.end :]
-    return bool(named) and all(word in cues.FILLER for word in _words(text))
+    return bool(named) and all(word in lexicon.FILLER for word in _words(text))
 
 
 def _has_own_verb(text: str, fields: Sequence[Named]) -> bool:

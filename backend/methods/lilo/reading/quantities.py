@@ -67,49 +67,10 @@ _ALIASES = {
 }
 _MONEY = ("dollar", "euro", "sterling")
 _NOT_UNITS = frozenset(
-    [
-        "a",
-        "an",
-        "at",
-        "as",
-        "in",
-        "is",
-        "it",
-        "or",
-        "and",
-        "to",
-        "of",
-        "on",
-        "the",
-        "so",
-        "if",
-        "for",
-        "but",
-        "by",
-        "be",
-        "no",
-        "me",
-        "my",
-        "we",
-        "am",
-        "are",
-        "per",
-        "max",
-        "min",
-        "point",
-        "points",
-        "times",
-        "would",
-        "will",
-        "now",
-        "then",
-        "than",
-        "this",
-        "that",
-        "from",
-        "with",
-        "tops",
-    ]
+    (
+        "a an at as in is it or and to of on the so if for but by be no me my we am are per max min point "
+        "points times would will now then than this that from with tops"
+    ).split()
 ) - {"min"}
 
 _NUMBER = r"(?:\d{1,3}(?:[, ]\d{3})+(?!\d)(?:\.\d+)?|\d+(?:[.,]\d+)?|\.\d+)(?:e[-+]?\d+)?"

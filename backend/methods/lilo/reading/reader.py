@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from ..spec import Named, Parameter, Spec, Value
 from ..wishes import Priority, Relation, Wish
-from . import clauses, cues, verdicts
+from . import clauses, cues, lexicon, verdicts
 from .amounts import Amounts
 from .clause import Clause
 from .names import respell
@@ -81,7 +81,7 @@ class Reader:
                     self._take(
                         clause,
                         state,
-                        leads=place == 0 and len(sentence) > 1 and not cues.PRONOUN.search(clause.text),
+                        leads=place == 0 and len(sentence) > 1 and not lexicon.PRONOUN.search(clause.text),
                     )
         return _finished(state)
 
@@ -90,28 +90,40 @@ class Reader:
         for slip, mended in _SLIPS:
             text = re.sub(slip, mended, text, flags=re.IGNORECASE)
         if self._embedder:
-            text = respell(text, self._fields, cues.SPELLINGS, self._embedder.words)
+            text = respell(text, self._fields, lexicon.SPELLINGS, self._embedder.words)
         return digits(text)
 
     def _take(self, clause: Clause, state: _Progress, *, leads: bool) -> None:
         reading, text = state.reading, clause.plain
         priority, bare = cues.priority(text), not clause.named and not clause.numbers
-        reading.exclusive |= bool(cues.ONLY.search(text))
+        reading.exclusive |= bool(lexicon.ONLY.search(text))
         if choices := self._choices(clause):
             reading.wishes += choices
-        elif bare and cues.RETRACTION.search(text):
+        elif bare and lexicon.RETRACTION.search(text):
             state.retracts = True
+        elif lexicon.REVERSAL.search(text) and not clause.numbers and not cues.direction(text)[0]:
+            named = [mention.target for mention in clause.named] or [state.subject]
+            reading.wishes += [
+                Wish(
+                    target=old.target,
+                    relation="less" if old.direction > 0 else "more",
+                    confirmed=False,
+                    quote=clause.text,
+                )
+                for old in state.earlier
+                if old.direction and old.target in named
+            ]
         elif self._take_ranking(clause, state):
             pass
         elif (
-            cues.INDIFFERENCE.search(text)
+            lexicon.INDIFFERENCE.search(text)
             and priority != "low"
             and not (clause.numbers and cues.conditional(text))
         ):
             self._take_indifference(clause, state)
-        elif cues.CONCESSION.search(text) and not clause.numbers and not cues.negated(text):
+        elif lexicon.CONCESSION.search(text) and not clause.numbers and not cues.negated(text):
             self._take_concession(clause, state)
-        elif cues.CONTENT.search(text) and not (
+        elif lexicon.CONTENT.search(text) and not (
             clause.numbers or cues.negated(text) or cues.direction(text)[0]
         ):
             reading.notes.append(f"“{clause.text}” asks for no change.")
@@ -134,7 +146,7 @@ class Reader:
                 telling = (
                     len(word) > 2
                     and word[0].isalpha()
-                    and word.lower() not in (*cues.SPELLINGS, *cues.FILLER)
+                    and word.lower() not in (*lexicon.SPELLINGS, *lexicon.FILLER)
                 )
                 match = re.search(
                     rf"(?<![\w']){re.escape(word)}(?![\w'])", clause.text, re.I if len(word) > 2 else 0
@@ -166,8 +178,8 @@ class Reader:
 
     def _take_ranking(self, clause: Clause, state: _Progress) -> bool:
         """In "yield matters more than cost", each side is read alone and given its own priority."""
-        lesser = cues.OUTRANKED.search(clause.masked)
-        if clause.numbers or not (match := lesser or cues.OUTRANKS.search(clause.masked)):
+        lesser = lexicon.OUTRANKED.search(clause.masked)
+        if clause.numbers or not (match := lesser or lexicon.OUTRANKS.search(clause.masked)):
             return False
         joint = match[0].lower()
         cut = match.end() - len("than") if joint.endswith("than") else match.start()
@@ -177,7 +189,7 @@ class Reader:
         explicit = " " in joint and not joint.startswith(("rather", "instead", "ahead"))
         if not explicit and not all(side.named for side in sides):
             return False
-        if sides[1].empty or cues.THE_REST.match(sides[1].text):
+        if sides[1].empty or lexicon.THE_REST.match(sides[1].text):
             sides.pop()
         priorities: list[Priority] = ["normal", "high"] if lesser else ["high", "normal"]
         for side, priority in zip(sides, priorities, strict=False):
@@ -192,7 +204,7 @@ class Reader:
         return True
 
     def _take_indifference(self, clause: Clause, state: _Progress) -> None:
-        if not clause.named and cues.THE_REST.search(clause.plain):
+        if not clause.named and lexicon.THE_REST.search(clause.plain):
             state.reading.exclusive = True
             return
         for target, sure in self._targets(clause, state.subject, _EXPECTED / 2):
@@ -204,7 +216,7 @@ class Reader:
 
     def _take_concession(self, clause: Clause, state: _Progress) -> None:
         given, *gained = (
-            Clause(text.strip(), self._fields) for text in cues.IN_RETURN.split(clause.text, maxsplit=1)
+            Clause(text.strip(), self._fields) for text in lexicon.IN_RETURN.split(clause.text, maxsplit=1)
         )
         wished = {wish.target for wish in state.reading.wishes}
         state.reading.conceded += [
@@ -217,6 +229,10 @@ class Reader:
         reading = state.reading
         if priority == "normal":
             priority, state.priority = state.priority, "normal"
+        for old in state.earlier:  # "300 was too strict" names the last wish by its number
+            if not clause.named and not clause.compares and any(n.value == old.value for n in clause.numbers):
+                state.subject = old.target
+                return
         aside = state.names and clause.narrative
         targets = self._numeric(clause, state, _ASIDE if aside else _EXPECTED / 2 * (priority != "normal"))
         if state.answering and not clause.named and not reading.understood and (targets or clause.numbers):
@@ -259,12 +275,13 @@ def _finished(state: _Progress) -> Reading:
             for w in reading.wishes
             if w.target == wish.target and w.relation != "unimportant" and firmness(w) > firmness(wish)
         ]
-        if not firmer or (cues.UNBOUNDED.search(wish.quote) and firmer[-1].direction == wish.direction):
+        if not firmer or (lexicon.UNBOUNDED.search(wish.quote) and firmer[-1].direction == wish.direction):
             kept.append(wish)
         elif wish.priority != "normal":
             reading.emphases.append(wish)
     reading.wishes = sorted(
-        kept, key=lambda wish: wish.relation in ("more", "less") and bool(cues.UNBOUNDED.search(wish.quote))
+        kept,
+        key=lambda wish: wish.relation in ("more", "less") and bool(lexicon.UNBOUNDED.search(wish.quote)),
     )
 
     spoken_of = {wish.target for wish in (*reading.wishes, *reading.emphases)}

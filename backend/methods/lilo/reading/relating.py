@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 from ..spec import Named
 from ..wishes import LIMITS, Relation, Wish
-from . import cues
+from . import cues, lexicon
 from .amounts import Amounts
 from .clause import Clause
 from .quantities import Quantity, in_unit
@@ -59,10 +59,11 @@ class Relating:
             return [w for w in settled if w.relation in LIMITS] or settled[-1:]
         value, hinted, _ = next((each for each in read if each[1]), read[-1])
         if hinted is None:
-            if cues.COMPLAINT.search(clause.plain) or self.amounts.outside(value, target) > _FAR:
+            if lexicon.COMPLAINT.search(clause.plain) or self.amounts.outside(value, target) > _FAR:
                 return []
             if previous := [w for w in earlier if w.target == target.name and w.relation in _BOUNDS]:
                 return [wish(previous[-1].relation, value, True)]  # "make that 30"
+            hinted = None if lexicon.DEMAND.search(clause.plain) else "about"
         odds = (
             self.model.bound(clause.text, target) if self.model else np.array([self._guess(target), 0, 0.5])
         )
@@ -75,8 +76,14 @@ class Relating:
         # "Less waiting" is about throughput too, and asks for more of it.
         literal = clause.names(target) or clause.leans_back
         if not (certain and literal):
+            # Alone, "tall" could be a complaint; in a list of wishes it is not.
+            text = (
+                f"{clause.text}, please"
+                if len(clause.text.split()) < 3 and not cues.wishful(clause.plain)
+                else clause.text
+            )
             odds = _CUE * sign * (1 if literal else 0.2)
-            odds += self.model.upward(clause.text, target) if self.model else self._guess(target)
+            odds += self.model.upward(text, target) if self.model else self._guess(target)
             sign, certain = (1 if odds >= 0 else -1), abs(odds) > 1.5 and self.model is not None
         return Wish(
             target=target.name,

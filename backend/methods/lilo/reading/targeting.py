@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import softmax
 
 from ..spec import Named, Parameter
-from . import cues
+from . import cues, lexicon
 from .amounts import Amounts
 from .clause import Clause
 from .quantities import has_unit, in_unit
@@ -60,7 +60,7 @@ class Targeting:
             evidence[i] += _PARAMETER * (isinstance(field, Parameter) and strength.get(field.name) != 1)
             if field.name == subject and not strong and fits[i] >= 0:
                 evidence[i] += 16 if clause.leans_back else 2 * bool(clause.numbers or pointed)
-        evidence[-1] = 4 * bool(cues.PLEASANTRY.search(clause.plain)) - eagerness
+        evidence[-1] = 4 * bool(lexicon.PLEASANTRY.search(clause.plain)) - eagerness
         evidence[-1] -= 5 if clause.compares else 1.5 * cues.wishful(clause.plain)
 
         opinions = []
