@@ -49,13 +49,16 @@ def main() -> None:
         print(f"{kind:16} {len(values):3} cases  {np.mean(values):.1%}")
     overall = Metric.of([score for values in scores.values() for score in values])
     print(
-        f"{name}, {judge}: {overall.value:.1%} of clear pairs (95% interval over cases {overall.low:.1%} to {overall.high:.1%})"
+        f"{name}, {judge}: {overall.value:.1%} of clear pairs (95% interval over cases {overall.low:.1%} to "
+        f"{overall.high:.1%})"
     )
     print(
-        f"Cases under 90%: {len(asked)}; in {sum(asked)} of them it asked for confirmation or said it had not understood"
+        f"Cases under 90%: {len(asked)}; in {sum(asked)} of them it asked for confirmation or said it had "
+        "not understood"
     )
     print(
-        f"{(time.perf_counter() - began) / sum(len(case.remarks) for _, case in cases):.1f} s a remark, all included"
+        f"{(time.perf_counter() - began) / sum(len(case.remarks) for _, case in cases):.1f} s a remark, all "
+        "included"
     )
 
 

@@ -89,7 +89,8 @@ def main() -> None:
     gain = Metric.of(results[:, 3] - results[:, 1])
     print(f"Ours is {results[:, 0].sum() / results[:, 2].sum():.1f} times as fast (target: 2)")
     print(
-        f"Its log value minus the plain recipe's: {gain.value:+.4f} (95% interval {gain.low:+.4f} to {gain.high:+.4f})"
+        f"Its log value minus the plain recipe's: {gain.value:+.4f} (95% interval {gain.low:+.4f} to "
+        f"{gain.high:+.4f})"
     )
 
 

@@ -66,7 +66,8 @@ def memory() -> None:
         worker = max(family, key=lambda process: peak_megabytes(process.pid))
         assert any("SmolLM2" in each.path for each in worker.memory_maps()), "the judge's model is loaded"
         print(
-            f"Web process: peak {peak_megabytes(app.process.pid):.0f} MB (target: 400); torch loaded: {app.has_torch()}"
+            f"Web process: peak {peak_megabytes(app.process.pid):.0f} MB (target: 400); torch loaded: "
+            f"{app.has_torch()}"
         )
         print(f"Worker with the built-in judge: peak {peak_megabytes(worker.pid) / 1000:.2f} GB (target: 6)")
         print(f"The rest of the pool: {sum(peak_megabytes(p.pid) for p in family if p != worker):.0f} MB")
@@ -78,7 +79,8 @@ def main() -> None:
         [[seconds(count, seed) for count in (100, 1000)] for seed in range(REPEATS)], axis=0
     )
     print(
-        f"Rank and propose 8: {small:.2f} s with 100 trials, {large:.2f} s with 1,000; ratio {large / small:.2f} (target: 5)"
+        f"Rank and propose 8: {small:.2f} s with 100 trials, {large:.2f} s with 1,000; ratio "
+        f"{large / small:.2f} (target: 5)"
     )
     memory()
 

@@ -10,7 +10,8 @@ from . import Page, all_pages
 def render() -> None:
     st.title("Methodlab")
     st.write(
-        "Run methods from ICML 2026 on your own data and models, beside their baselines. No API key is needed, and your data stays on this machine unless you choose a model elsewhere."
+        "Run methods from ICML 2026 on your own data and models, beside their baselines. No API key is "
+        "needed, and your data stays on this machine unless you choose a model elsewhere."
     )
     methods = [page for page in all_pages() if page.purpose]
     for place, page in enumerate(methods):

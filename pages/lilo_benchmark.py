@@ -22,17 +22,19 @@ def _explain(run: Run) -> None:
         else escape(settings["speaker"])
     )
     st.caption(
-        f"Simulated problem: {PROBLEMS[settings['problem']].title}. The decision maker is simulated by {speaker}; the judge is "
-        f"{escape(settings['judge'])}. Means over {settings['replicates']} replicates that share their first batch, with 95% "
-        "intervals. “lilo lead” is LILO's paired advantage over that arm: an interval that spans 0 is a tie."
+        f"Simulated problem: {PROBLEMS[settings['problem']].title}. The decision maker is simulated by "
+        f"{speaker}; the judge is {escape(settings['judge'])}. Means over {settings['replicates']} "
+        "replicates that share their first batch, with 95% intervals. “lilo lead” is LILO's paired "
+        "advantage over that arm: an interval that spans 0 is a tie."
     )
 
 
 def render() -> None:
     st.title("LILO benchmark")
     st.write(
-        "Does talking beat picking between pairs? Each arm gets the same trials budget and the same number of "
-        "feedback items a round from a simulated person whose true utility is known, and hidden from the judge."
+        "Does talking beat picking between pairs? Each arm gets the same trials budget and the same number "
+        "of feedback items a round from a simulated person whose true utility is known, and hidden from the "
+        "judge."
     )
     experiment_page(BENCHMARK, explain=_explain, arm_name=arm_name)
 

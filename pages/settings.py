@@ -25,7 +25,8 @@ def render() -> None:
     with left:
         st.subheader("Endpoints", anchor=False)
         st.caption(
-            "Any OpenAI-compatible server: OpenAI, vLLM, Ollama, llama.cpp, LM Studio or `transformers serve`. Its models are then called `name:model`."
+            "Any OpenAI-compatible server: OpenAI, vLLM, Ollama, llama.cpp, LM Studio or `transformers "
+            "serve`. Its models are then called `name:model`."
         )
         with reporting():
             known = endpoints.available_endpoints()

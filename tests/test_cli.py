@@ -11,7 +11,7 @@ from .lilo.conftest import SPEC, rows
 
 @pytest.fixture
 def cli(capsys, monkeypatch, tmp_path):
-    """Runs the command here, checks its status, and returns its JSON if it was asked for, or else its text."""
+    """Runs the command here, checks its status, and returns its text, or with --json its value."""
     monkeypatch.chdir(tmp_path)
 
     def call(*arguments, status=0):

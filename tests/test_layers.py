@@ -59,7 +59,10 @@ def test_imports_run_one_way(folder):
 
 
 def test_pages_settings_and_figures_import_without_torch():
-    script = "import sys, methodlab.pages as p, methodlab.backend.registry as r; p.all_pages(); r.experiments(); print({'torch', 'distributed'} & set(sys.modules))"
+    script = (
+        "import sys, methodlab.pages as p, methodlab.backend.registry as r; p.all_pages(); r.experiments(); "
+        "print({'torch', 'distributed'} & set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", script], text=True, cwd=ROOT).strip() == "set()"
 
 

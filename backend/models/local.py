@@ -58,7 +58,7 @@ class LocalModel:
         )
 
     def score(self, prompt: str, options: Sequence[str], leads: Sequence[str] | None = None) -> list[float]:
-        """log P(option | prompt) for each option, in one pass; with `leads`, log P(option | prompt, its lead).
+        """log P(option | prompt) for each, in one pass. A lead is text taken as given before its option.
 
         Whatever the prompt shares with the start of the last one is not computed again. The options
         lie side by side after it, each masked from the others, so the cache is never copied.

@@ -43,7 +43,7 @@ class Change:
 
 
 class Edit:
-    """One change under way. `entries` is current, includes its writes, and nobody else can write meanwhile."""
+    """One change under way. `entries` includes its writes, and nobody else can write meanwhile."""
 
     def __init__(self, db: sqlite3.Connection, journal: str, author: str) -> None:
         self._db, self._journal, self._author = db, journal, author
@@ -155,7 +155,7 @@ class Journal:
             return _history(db, self.id)
 
     def undo(self, number: int | None, check: Callable[[Edit], None]) -> Change:
-        """Reverse a change, by default the last that stands, as a new change. `check` may refuse the result."""
+        """Reverse a change, by default the last that stands, as a new change. `check` may refuse it."""
         with transaction(write=True) as db:
             standing = [change for change in _history(db, self.id)[1:] if not change.undone]
             wanted = [c for c in standing if (c.undoes is None if number is None else c.number == number)]
@@ -163,14 +163,17 @@ class Journal:
                 raise InputError(
                     "There is nothing to undo."
                     if number is None
-                    else f"Change {number} cannot be undone: it is the first, is undone already, or does not exist."
+                    else (
+                        f"Change {number} cannot be undone: it is the first, is undone already, or does not "
+                        "exist."
+                    )
                 )
             change = wanted[-1]
             edit = Edit(db, self.id, current_user())
             for kind, key, after, before in db.execute(
-                "SELECT e.kind, e.key, e.body, p.body FROM entries e LEFT JOIN entries p ON p.journal = e.journal "
-                "AND p.kind = e.kind AND p.key = e.key AND p.revision = e.revision - 1 "
-                "WHERE e.journal = ? AND e.change = ?",
+                "SELECT e.kind, e.key, e.body, p.body FROM entries e LEFT JOIN entries p ON p.journal = "
+                "e.journal AND p.kind = e.kind AND p.key = e.key AND p.revision = e.revision - 1 WHERE "
+                "e.journal = ? AND e.change = ?",
                 (self.id, change.number),
             ).fetchall():
                 now = edit.entries[kind][key]
@@ -215,7 +218,8 @@ def _history(db: sqlite3.Connection, journal: str) -> list[Change]:
     undone: set[int | None] = set()
     changes = []
     for number, author, created, description, undoes in db.execute(
-        "SELECT number, author, created, description, undoes FROM changes WHERE journal = ? ORDER BY number DESC",
+        "SELECT number, author, created, description, undoes FROM changes WHERE journal = ? ORDER BY number "
+        "DESC",
         (journal,),
     ):
         if number not in undone:  # an undo that was itself undone reverses nothing

@@ -122,8 +122,8 @@ def create(
             return _run(twin)
         run_id = secrets.token_hex(6)
         db.execute(
-            "INSERT INTO runs (id, experiment, owner, lane, subject, status, attempt, seed, settings, inputs, created, heartbeat) "
-            "VALUES (?, ?, ?, ?, ?, 'queued', 1, ?, ?, ?, ?, ?)",
+            "INSERT INTO runs (id, experiment, owner, lane, subject, status, attempt, seed, settings, "
+            "inputs, created, heartbeat) VALUES (?, ?, ?, ?, ?, 'queued', 1, ?, ?, ?, ?, ?)",
             (
                 run_id,
                 experiment,
@@ -167,7 +167,8 @@ def claim(lane: Lane, run_id: str | None = None) -> Claim | None:
     """Start the run with this id, or else the lane's oldest queued run."""
     with transaction(write=True) as db:
         row = db.execute(
-            "SELECT id FROM runs WHERE status = 'queued' AND lane = ? AND id = coalesce(?, id) ORDER BY created LIMIT 1",
+            "SELECT id FROM runs WHERE status = 'queued' AND lane = ? AND id = coalesce(?, id) ORDER BY "
+            "created LIMIT 1",
             (lane, run_id),
         ).fetchone()
         if row is None:

@@ -97,7 +97,8 @@ def _show(result: Run, as_json: bool) -> None:
     if as_json:
         return show_json(result.as_json())
     print(
-        f"Run {result.id} of {result.experiment}: {result.status} (seed {result.seed}, attempt {result.attempt})"
+        f"Run {result.id} of {result.experiment}: {result.status} (seed {result.seed}, attempt "
+        f"{result.attempt})"
     )
     if result.metrics:
         rows = [

@@ -1,4 +1,4 @@
-"""The default page for an experiment: a form from its settings, then a run's progress, metrics and figures."""
+"""The default page for an experiment: a form from its settings, then a run's progress and results."""
 
 from __future__ import annotations
 

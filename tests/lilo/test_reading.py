@@ -118,7 +118,10 @@ def test_an_answer_is_about_what_was_asked():
     assert READER.read("doesn't matter", about="cost").wishes[0].relation == "unimportant"
 
 
-WORDS = "cost yield latency sugar rye trial 3 5 -2 1e999 0.5 s % $ and but with than more less not under between to of , . ± must matters over even if for too within from"
+WORDS = (
+    "cost yield latency sugar rye trial 3 5 -2 1e999 0.5 s % $ and but with than more less not under "
+    "between to of , . ± must matters over even if for too within from"
+)
 
 
 @given(st.lists(st.sampled_from(WORDS.split()), max_size=14).map(" ".join) | st.text(max_size=60))

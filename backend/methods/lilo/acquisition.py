@@ -64,7 +64,7 @@ class LogNEI:
         raise RuntimeError("the posterior covariance is not positive definite")
 
     def _given_baseline(self, x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """For points (..., n, d): their mean under each draw of the baseline, and two factors of their covariance."""
+        """For points (..., n, d): their mean under each baseline draw, and factors of their covariance."""
         s = self._surface
         k = s.kernel(x, s.x)
         loadings = s.kernel(x, self._baseline) @ self._whiten - k @ self._through_data

@@ -208,7 +208,8 @@ class ChatJudge:
                 result.ratings[trial.id] = float(np.mean([chance for chance, _ in given])), given[0][1]
         if len(result.ratings) < 2:
             raise ModelError(
-                f"{self._model.name} rated fewer than two of the trials it was asked about, so nothing was changed."
+                f"{self._model.name} rated fewer than two of the trials it was asked about, so nothing was "
+                "changed."
             )
         if missed := len(trials) - len(result.ratings):
             result.notices.append(
@@ -221,18 +222,19 @@ class ChatJudge:
             raise self._unreadable(what, answers)
         if failures:
             result.notices.append(
-                f"{len(failures)} of {len(answers.failures)} {what} could not be read and were left out: {failures[0]}."
+                f"{len(failures)} of {len(answers.failures)} {what} could not be read and were left out: "
+                f"{failures[0]}."
             )
 
     def _unreadable(self, what: str, answers: Answers[Any]) -> ModelError:
         failures = [failure for failure in answers.failures if failure]
         return ModelError(
-            f"{len(failures)} of {len(answers.failures)} {what} from {self._model.name} could not be read: {failures[0]}. "
-            "Nothing was changed. Choose a stronger model or the built-in judge."
+            f"{len(failures)} of {len(answers.failures)} {what} from {self._model.name} could not be read: "
+            f"{failures[0]}. Nothing was changed. Choose a stronger model or the built-in judge."
         )
 
     def suggest(self, state: State, count: int, notices: list[str], evidence: str = "") -> np.ndarray:
-        """Points that the model proposes itself. They may be fewer than asked for, and are not yet rounded."""
+        """Points that the model proposes itself. They may be too few, and are not yet rounded."""
         parameters = state.spec.parameters
 
         def read(reply: Any) -> list[dict[str, Any]]:
@@ -250,19 +252,24 @@ class ChatJudge:
         )
         if answers.values[0] is None:
             notices.append(
-                f"{self._model.name} proposed no usable settings ({answers.failures[0]}), so these only fill the space."
+                f"{self._model.name} proposed no usable settings ({answers.failures[0]}), so these only "
+                "fill the space."
             )
         return Space(state.spec).points(answers.values[0] or [])
 
 
 def _doubts(name: str, checks: dict[str, float]) -> list[str]:
-    advice = "Its labels may be noise: use the built-in judge or a stronger model, or pick between trials yourself."
+    advice = (
+        "Its labels may be noise: use the built-in judge or a stronger model, or pick between trials "
+        "yourself."
+    )
     doubts = []
     if checks["obvious_pairs"] < 1:
         doubts.append(f"got only {checks['obvious_pairs']:.0%} of a few obvious pairs right")
     if checks.get("swap_agreement", 1) < _TRUSTED:
         doubts.append(
-            f"kept its verdict in only {checks['swap_agreement']:.0%} of the cases when two trials changed places"
+            f"kept its verdict in only {checks['swap_agreement']:.0%} of the cases when two trials changed "
+            "places"
         )
     return [f"{name} {' and '.join(doubts)}. {advice}"] if doubts else []
 

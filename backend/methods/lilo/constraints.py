@@ -35,8 +35,8 @@ def parse(text: str, parameters: Sequence[Parameter]) -> list[Constraint]:
         raise InputError(f"The constraint '{text[:200]}' cannot be used. {error}") from None
     except (SyntaxError, ValueError, RecursionError, OverflowError):
         raise InputError(
-            f"The constraint '{text[:200]}' cannot be read. Write sums of parameters and numbers on both sides "
-            "of <=, >= or =, as in 'water + 2*days <= 380'."
+            f"The constraint '{text[:200]}' cannot be read. Write sums of parameters and numbers on both "
+            "sides of <=, >= or =, as in 'water + 2*days <= 380'."
         ) from None
 
 

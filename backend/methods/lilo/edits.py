@@ -33,8 +33,8 @@ def checked_options(given: Mapping[str, Any]) -> Options:
     if not options.builtin:
         if ":" not in options.judge:
             raise InputError(
-                f"There is no judge '{options.judge}'. Choose {' or '.join(BUILTIN_JUDGES)}, or a chat model such as "
-                "openai:<model>, <saved endpoint>:<model> or local:<hub id or folder>."
+                f"There is no judge '{options.judge}'. Choose {' or '.join(BUILTIN_JUDGES)}, or a chat "
+                "model such as openai:<model>, <saved endpoint>:<model> or local:<hub id or folder>."
             )
         split_name(options.judge)
     return options
@@ -87,9 +87,8 @@ def checked_wish(state: State, **fields: Any) -> Wish:
     with validating("The wish cannot be used"):
         wish = Wish(target=target.name, **fields)
     if wish.relation != "unimportant" and is_choice != (wish.relation in ("is", "is_not")):
-        raise InputError(
-            f"'{target.name}' is {'a choice, which takes is or is_not' if is_choice else 'a number, so is and is_not do not apply'}."
-        )
+        kind = "a choice, which takes is or is_not" if is_choice else "a number, which takes no is or is_not"
+        raise InputError(f"'{target.name}' is {kind}.")
     return wish
 
 
@@ -119,11 +118,13 @@ def _refuse_new_meaning(old: Named, new: Named) -> None:
         isinstance(old, Outcome) and isinstance(new, Outcome) and old.type != new.type
     ):
         raise InputError(
-            f"'{old.name}' already has values, so it cannot become another kind of thing. Add a new one beside it."
+            f"'{old.name}' already has values, so it cannot become another kind of thing. Add a new one "
+            "beside it."
         )
     if in_unit(Quantity(1, (old.unit,), 0, 0), new.unit) not in (None, 1):
         raise InputError(
-            f"'{old.name}' already has values in {old.unit}, which would be misread as {new.unit}. Keep the unit."
+            f"'{old.name}' already has values in {old.unit}, which would be misread as {new.unit}. Keep the "
+            "unit."
         )
 
 
@@ -133,8 +134,9 @@ def refuse_orphans(spec: Spec, state: State) -> None:
         for name in trial.values.keys() - names:
             count = sum(name in each.values for each in state.trials.values())
             raise InputError(
-                f"That would orphan the values of '{name}' in {count} trial{'s' * (count != 1)}, so nothing was changed. Keep it: "
-                "an outcome can be marked as unimportant, and a parameter held fixed by a constraint."
+                f"That would orphan the values of '{name}' in {count} trial{'s' * (count != 1)}, so nothing "
+                "was changed. Keep it: an outcome can be marked as unimportant, and a parameter held fixed "
+                "by a constraint."
             )
 
 

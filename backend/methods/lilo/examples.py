@@ -60,8 +60,9 @@ def _simulate_room(settings: Mapping[str, Any]) -> dict[str, Any]:
 EXAMPLES = {
     "compression": Example(
         "Image compression",
-        "Each trial really compresses a photo, and measures the file and its likeness to the original (SSIM). "
-        "The photo is NASA's portrait of Eileen Collins, in the public domain and bundled with scikit-image.",
+        "Each trial really compresses a photo, and measures the file and its likeness to the original "
+        "(SSIM). The photo is NASA's portrait of Eileen Collins, in the public domain and bundled with "
+        "scikit-image.",
         {
             "goal": "The file should be under 20 kB, and look as close to the original as possible.",
             "parameters": [
@@ -90,7 +91,8 @@ EXAMPLES = {
     ),
     "comfort": Example(
         "Thermal comfort (simulated)",
-        "Each trial is a simulated office, computed from the comfort formulas of ISO 7730. Nothing real is measured.",
+        "Each trial is a simulated office, computed from the comfort formulas of ISO 7730. Nothing real is "
+        "measured.",
         {
             "goal": "I want as little thermal discomfort as possible.",
             "parameters": _ROOM.parameters,

@@ -133,7 +133,8 @@ def fit_regression(features: np.ndarray, y: np.ndarray, notices: list[str], subj
             offset, noise = model.mean_module.constant.item(), model.likelihood.noise.item()
         except FAILURES as error:
             notices.append(
-                f"Fitting the model of {subject} failed ({type(error).__name__}), so it uses fixed hyperparameters."
+                f"Fitting the model of {subject} failed ({type(error).__name__}), so it uses fixed "
+                "hyperparameters."
             )
     return Surface.regression(
         features, y, lengthscale, spread**2, centre + spread * offset, noise * spread**2

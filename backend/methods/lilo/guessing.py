@@ -12,12 +12,12 @@ from ...errors import InputError
 from ...files.tables import Table, split_header
 
 _BOOKKEEPING = re.compile(
-    r"(?i)(no|nr|n°|#|id|index|row|run|trial|sample|mix|batch|experiment)[ _.]*(no|nr|id|number|#)?\.?|date|timestamp|"
-    r"notes?|comments?|operator|trial_\w+|rank(_low|_high)?|chance_best|methodlab_format"
+    r"(?i)(no|nr|n°|#|id|index|row|run|trial|sample|mix|batch|experiment)[ _.]*(no|nr|id|number|#)?\.?|date|"
+    r"timestamp|notes?|comments?|operator|trial_\w+|rank(_low|_high)?|chance_best|methodlab_format"
 )
 _RESULT = re.compile(
-    r"(?i)(?<![a-z])(yield|score|strength|accuracy|loss|error|cost|latency|throughput|quality|rating|result|purity|efficiency|"
-    r"slump|hardness|roughness|defects?|taste|f1|auc|rmse|y\d*)(?![a-z])"
+    r"(?i)(?<![a-z])(yield|score|strength|accuracy|loss|error|cost|latency|throughput|quality|rating|result|"
+    r"purity|efficiency|slump|hardness|roughness|defects?|taste|f1|auc|rmse|y\d*)(?![a-z])"
 )
 _MOST_CHOICES = 20
 _TIED = 0.12  # how thin, against the widest direction, the past trials must lie to count as tied

@@ -23,8 +23,9 @@ _PATIENCE = 2  # rounds without a new best
 class Insight(BaseModel):
     #: For the preference and each outcome, each parameter's share of its variation.
     importance: dict[str, dict[str, float]]
-    #: Each outcome's measurement noise, as a standard deviation, and how many trials repeat another's settings.
+    #: Each outcome's measurement noise, as a standard deviation.
     noise: dict[str, float]
+    #: How many trials repeat another's settings.
     repeats: int
     stop: bool
     advice: str
@@ -98,7 +99,8 @@ def _advice(
     if wishes and not missed and all(wish.relation in LIMITS for wish in wishes):
         return (
             True,
-            f"You could stop: trial {best.id} meets every limit you have set. Repeat it to be sure, or say what else you want.",
+            f"You could stop: trial {best.id} meets every limit you have set. Repeat it to be sure, or say "
+            "what else you want.",
         )
     if missed:
         facts += f" It still misses “{missed[0].describe(state.spec.field(missed[0].target))}”."
@@ -108,7 +110,7 @@ def _advice(
 
 
 def pareto_front(trials: Sequence[Trial], wishes: Sequence[Wish]) -> list[Trial]:
-    """The trials that no other equals on every wish and beats on one. Those with a gap in them are left out."""
+    """The trials that no other equals on every wish and beats on one. Partly measured ones are left out."""
     wishes = [wish for wish in wishes if wish.relation != "unimportant"]
     trials = [trial for trial in trials if all(wish.target in trial.values for wish in wishes)]
     if not wishes or not trials:

@@ -41,7 +41,8 @@ def own_labels(state: State, readings: Mapping[str, Reading], notices: list[str]
         elif _leads_to(beaten, loser, winner):
             if winner not in beaten[loser]:
                 notices.append(
-                    f"Your verdict for trial {winner} over {loser} is set aside: later ones put them the other way round."
+                    f"Your verdict for trial {winner} over {loser} is set aside: later ones put them the "
+                    "other way round."
                 )
         elif loser not in beaten[winner]:
             beaten[winner].add(loser)

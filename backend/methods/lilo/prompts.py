@@ -54,7 +54,8 @@ def conversation(state: State, wishes: Sequence[Wish] = ()) -> str:
         lines.append(f"[{remark.id}] {'Their goal: ' if remark.id == GOAL else asked}{remark.text}")
     for wish in wishes:
         lines.append(
-            f"They set {'a hard limit' if wish.hard else f'a {wish.priority}-priority wish'}: {wish.describe(state.spec.field(wish.target))}"
+            f"They set {'a hard limit' if wish.hard else f'a {wish.priority}-priority wish'}: "
+            f"{wish.describe(state.spec.field(wish.target))}"
         )
     return "\n".join(lines) or "They have said nothing yet."
 
@@ -73,13 +74,16 @@ def background(state: State, trials: Sequence[Trial], wishes: Sequence[Wish] = (
 
 def questions(context: str, count: int, *, has_results: bool) -> str:
     task = (
-        "You may ask them to clarify a goal, to rank or rate some trials, or to say how a trial should improve. "
-        "Refer to trials by their number."
+        (
+            "You may ask them to clarify a goal, to rank or rate some trials, or to say how a trial should "
+            "improve. Refer to trials by their number."
+        )
         if has_results
         else "Nothing has been tried yet, so ask about their goals."
     )
     return (
-        f"{context}\n\nWrite the {count} short questions whose answers would help most to predict which results "
+        f"{context}\n\nWrite the {count} short questions whose answers would help most to predict which "
+        "results "
         f"this person prefers. {task} Do not ask what they have already answered.\n"
         f'Reply in JSON with exactly {count} strings in the list: {{"questions": [...]}}'
     )
@@ -87,8 +91,10 @@ def questions(context: str, count: int, *, has_results: bool) -> str:
 
 def summary(context: str) -> str:
     return (
-        f"{context}\n\nState what this person wants, with numbers wherever their words or the results allow. Then, for "
-        "each statement by its id in square brackets, say in one short sentence what it tells you of their preferences.\n"
+        f"{context}\n\nState what this person wants, with numbers wherever their words or the results "
+        "allow. Then, for "
+        "each statement by its id in square brackets, say in one short sentence what it tells you of their "
+        "preferences.\n"
         'Reply in JSON: {"summary": "...", "statements": {"<id>": "..."}}'
     )
 
@@ -104,7 +110,8 @@ def verdict(context: str, first: str, second: str) -> str:
 
 def ratings(context: str, trials: Sequence[Trial]) -> str:
     return (
-        f"{context}\n\nFor each of trials {', '.join(trial.id for trial in trials)}, give a one-sentence reason and then "
+        f"{context}\n\nFor each of trials {', '.join(trial.id for trial in trials)}, give a one-sentence "
+        "reason and then "
         "the probability, from 0 to 1, that the person would be satisfied with it.\n"
         'Reply in JSON: {"ratings": [{"trial": "<number>", "reason": "...", "probability": <0 to 1>}]}'
     )
@@ -123,7 +130,8 @@ def proposal(spec: Spec, said: str, count: int, evidence: str = "") -> str:
     parts += [f"What the person has said:\n{said}", *[evidence] * bool(evidence)]
     example = ", ".join(f'"{p.name}": ...' for p in spec.parameters)
     parts.append(
-        f"Propose {count} different settings that are promising to try next, each with a value for every parameter.\n"
+        f"Propose {count} different settings that are promising to try next, each with a value for every "
+        "parameter.\n"
         f'Reply in JSON: {{"settings": [{{{example}}}]}}'
     )
     return "\n\n".join(parts)

@@ -67,7 +67,7 @@ class Proposer:
     def propose(
         self, count: int, hunches: Sequence[Wish] = (), suggested: np.ndarray | None = None
     ) -> list[Trial]:
-        """Fewer than `count` only when the space has no more. `hunches` or `suggested` points steer a first batch."""
+        """Fewer than `count` only if the space runs out. `hunches` or `suggested` steer a first batch."""
         self.space.check()
         pool, size = self.pool()
         if not len(pool):
@@ -77,11 +77,13 @@ class Proposer:
                 else "Every setting that could be found has"
             )
             raise InputError(
-                f"The search space is used up. {every} been tried or proposed. Widen a range or add values to go on."
+                f"The search space is used up. {every} been tried or proposed. Widen a range or add values "
+                "to go on."
             )
         if len(pool) <= count:
             self.notices.append(
-                f"The search space is used up with {'this last setting' if len(pool) == 1 else f'these last {len(pool)} settings'}."
+                "The search space is used up with "
+                f"{'this last setting' if len(pool) == 1 else f'these last {len(pool)} settings'}."
             )
         count = min(count, len(pool))
         chances = np.exp(self._log_chance(self.space.features(pool)))
@@ -123,8 +125,9 @@ class Proposer:
         ):
             limits = " and ".join(f"“{w.describe(self.state.spec.field(w.target))}”" for w in self._hard)
             raise InputError(
-                f"No trial has met the hard limits {limits}, and no allowed settings have even a {_HOPELESS:.0%} chance "
-                "of doing so. Relax a limit, make it an ordinary wish, or widen the parameters' ranges."
+                f"No trial has met the hard limits {limits}, and no allowed settings have even a "
+                f"{_HOPELESS:.0%} chance of doing so. Relax a limit, make it an ordinary wish, or widen the "
+                "parameters' ranges."
             )
 
     def _searched(self, pool: np.ndarray, count: int, wanted: float, *, refine: bool) -> np.ndarray | None:
@@ -176,7 +179,8 @@ class Proposer:
                 return best_batch(value, self.space, pool, self._tried, count, self._random, refine=refine)
         except FAILURES as error:
             self.notices.append(
-                f"The search for the best batch failed ({type(error).__name__}), so this one only fills the space."
+                f"The search for the best batch failed ({type(error).__name__}), so this one only fills the "
+                "space."
             )
             return None
 
@@ -244,7 +248,10 @@ class Proposer:
         distances = cdist(x, self.space.features(self._points(measured)))[0] / np.sqrt(len(point))
         nearest = measured[int(distances.argmin())]
         chance = 5 * round(20 * float(self.chance_to_lead(point[None])[0]))
-        odds = f"{'under 5' if chance < 5 else f'about {min(chance, 95)}'}% likely to beat trial {self.ranked[0]}, the best so far"
+        odds = (
+            f"{'under 5' if chance < 5 else f'about {min(chance, 95)}'}% likely to beat trial "
+            f"{self.ranked[0]}, the best so far"
+        )
         if distances.min() > 0.2:
             return f"Explores settings unlike any tried; {odds}."
         moves = self.space.to_unit(point) - self.space.to_unit(self._points([nearest])[0])
@@ -253,7 +260,10 @@ class Proposer:
             for i in np.argsort(-np.abs(moves))[:2]
             if moves[i] and (p := self.space.parameters[i])
         ]
-        return f"Like trial {nearest.id} (ranked {self.ranked.index(nearest.id) + 1}) with {' and '.join(changes)}; {odds}."
+        return (
+            f"Like trial {nearest.id} (ranked {self.ranked.index(nearest.id) + 1}) with "
+            f"{' and '.join(changes)}; {odds}."
+        )
 
     def _described(self, point: np.ndarray, reason: str) -> Trial:
         settings, features = self.space.settings(point), self.space.features(point)

@@ -33,7 +33,10 @@ def _candidates(state: State, analysis: Analysis) -> Iterator[Question]:
         yield Question(text="What would a good result look like? Name any limits it has to meet.")
     for outcome in spec.measures:
         if not any(wish.target == outcome.name for wish in wishes):
-            text = f"You have not mentioned {outcome.label}. Should it be high, low or near some value, or does it not matter?"
+            text = (
+                f"You have not mentioned {outcome.label}. Should it be high, low or near some value, or "
+                "does it not matter?"
+            )
             yield Question(text=text, about=outcome.name)
 
     wanted = [wish for wish in wishes if wish.relation != "unimportant"]
@@ -47,7 +50,10 @@ def _candidates(state: State, analysis: Analysis) -> Iterator[Question]:
                 and a.target != b.target
                 and np.corrcoef(shares[:, i], shares[:, j])[0, 1] < _CONFLICT
             ):
-                text = f"So far, doing better on {a.target} has meant doing worse on {b.target}. Which of them matters more?"
+                text = (
+                    f"So far, doing better on {a.target} has meant doing worse on {b.target}. Which of them "
+                    "matters more?"
+                )
                 yield Question(text=text, kind="priority", options=(a.target, b.target))
     for first, second in analysis.doubtful_pairs:
         first, second = sorted((first, second), key=int)

@@ -88,7 +88,8 @@ def import_table(edit: Edit, table: Table, columns: Mapping[str, str | None]) ->
         more: dict[str, Any] = {"note": text_value(note, table.where(row, NOTE))} if note else {}
         if status and status.casefold() not in ("pending", "partial", "finished", *_FAILED):
             raise InputError(
-                f"{table.where(row, STATUS)}: '{status[:40]}' is no status. Write failed, or leave it as it was."
+                f"{table.where(row, STATUS)}: '{status[:40]}' is no status. Write failed, or leave it as it "
+                "was."
             )
         if status and status.casefold() in _FAILED:
             more["failed"] = True
@@ -96,7 +97,8 @@ def import_table(edit: Edit, table: Table, columns: Mapping[str, str | None]) ->
             old: Trial | None = _by_id(state, table, row, trial_id, seen)
         elif blank := [p.name for p in spec.parameters if p.name not in parameters]:
             raise InputError(
-                f"{table.where(row, found[blank[0]])} is empty, and every trial needs a value for each parameter."
+                f"{table.where(row, found[blank[0]])} is empty, and every trial needs a value for each "
+                "parameter."
             )
         else:
             old = _match(known[_settings_key(spec, parameters)], outcomes)
@@ -128,7 +130,8 @@ def import_table(edit: Edit, table: Table, columns: Mapping[str, str | None]) ->
     )
     if outside:
         result.notes.append(
-            f"{outside} of the trials lie outside the ranges or constraints. They inform the models; proposals stay inside."
+            f"{outside} of the trials lie outside the ranges or constraints. They inform the models; "
+            "proposals stay inside."
         )
     return result
 
@@ -164,7 +167,8 @@ def _by_id(state: State, table: Table, row: int, trial_id: str, seen: set[str]) 
         raise InputError(f"{table.where(row, ID)}: {error} Leave the id blank to add a new trial.") from None
     if trial.id in seen:
         raise InputError(
-            f"{table.where(row, ID)}: trial {trial.id} is in the table twice. Leave the id blank to add a repeat."
+            f"{table.where(row, ID)}: trial {trial.id} is in the table twice. Leave the id blank to add a "
+            "repeat."
         )
     seen.add(trial.id)
     return trial

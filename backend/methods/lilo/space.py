@@ -89,7 +89,7 @@ class Space:
         return inside & (np.abs(self.excess(points)) <= self.tolerance).all(axis=-1)
 
     def rounded(self, points: np.ndarray, *, tidy: bool = True) -> np.ndarray:
-        """Points on their steps and within bounds. With `tidy`, continuous values keep three or four digits."""
+        """Points on their steps and within bounds. With `tidy`, other values keep 3 or 4 digits."""
         steps = np.clip(np.round((points - self.low) / self._grid), 0, self.last_step)
         if tidy:
             scale = np.where(self.is_log, np.minimum(np.maximum(points, self.low), self.width), self.width)
@@ -178,5 +178,8 @@ class Space:
         message = f"No settings within the parameters' ranges and steps meet {' together with '.join(texts)}."
         if len(culprits) == 1:
             ends = self.weights[culprits[0]] * np.array([self.low, self.high])
-            message += f" Its parameters' terms add up to between {ends.min(axis=0).sum():g} and {ends.max(axis=0).sum():g}."
+            message += (
+                f" Its parameters' terms add up to between {ends.min(axis=0).sum():g} and "
+                f"{ends.max(axis=0).sum():g}."
+            )
         raise InputError(message)

@@ -137,7 +137,7 @@ class Study:
         return result
 
     def ask(self, count: int = 1) -> list[Trial]:
-        """Propose trials. When a discrete space runs out this returns what is left, then raises InputError."""
+        """Propose trials. As a discrete space runs out it returns the rest, then raises InputError."""
         ids = self._rounds.propose(count)
         _warn(self._rounds.notices)
         state = self._rounds.state()
@@ -153,7 +153,7 @@ class Study:
         picture: str | os.PathLike[str] | bytes | None = None,
         revision: int | None = None,
     ) -> Trial:
-        """Record or correct measurements, some or all; None clears one. `parameters` are those really used."""
+        """Record or correct any measurements; None clears one. `parameters` are those really used."""
         with self._editing() as (edit, state):
             trial = state.trial(trial_id)
             measured = edits.checked_values(state.spec, {} if outcomes is None else outcomes, Outcome)
@@ -189,7 +189,7 @@ class Study:
         return self.add(self.trial(trial_id).parameters)
 
     def fail(self, trial_id: TrialId, note: str | None = None, *, failed: bool = True) -> None:
-        """Mark a trial as failed, or take that back. It is then not ranked, and proposals keep away from it."""
+        """Mark a trial as failed, or take that back. It is not ranked, and proposals avoid it."""
         with self._editing(f"Marked trial {trial_id} as {'failed' if failed else 'not failed'}") as (
             edit,
             state,
@@ -239,7 +239,7 @@ class Study:
         return self._rounds.state().verdicts
 
     def prefer(self, winner_id: TrialId, loser_id: TrialId, *, author: str | None = None) -> None:
-        """Record the person's own verdict, which outranks any judge's and replaces their last on this pair."""
+        """Record the person's own verdict, which outranks a judge's and their last on this pair."""
         with self._journal.edit(author) as edit:
             state = State.of(edit.entries)
             winner, loser = state.trial(winner_id), state.trial(loser_id)

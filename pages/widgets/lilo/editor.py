@@ -140,7 +140,10 @@ def goal(draft: Draft, key: str) -> None:
         "What do you want?",
         key,
         height=90,
-        placeholder="In your own words. For example: It has to dry in under 2 hours; after that, the cheaper the better.",
+        placeholder=(
+            "In your own words. For example: It has to dry in under 2 hours; after that, the cheaper the "
+            "better."
+        ),
     )
 
 
@@ -182,11 +185,15 @@ def judge(options: dict[str, Any], key: str) -> None:
         lambda name: _JUDGES.get(name, name),
         key=f"{key}-judge",
         accept_new_options=True,
-        help="Who turns your words into preferences. For a chat model, add an endpoint in Settings, or type openai:MODEL or local:MODEL.",
+        help=(
+            "Who turns your words into preferences. For a chat model, add an endpoint in Settings, or type "
+            "openai:MODEL or local:MODEL."
+        ),
     )
     if options["judge"] in BUILTIN_JUDGES:
         st.caption(
-            "The built-in judge is our addition, not the paper's: a small local model reads English remarks into wishes that you can correct, and arithmetic compares the trials."
+            "The built-in judge is our addition, not the paper's: a small local model reads English remarks "
+            "into wishes that you can correct, and arithmetic compares the trials."
         )
         return
     a, b, c, d = st.columns(4, vertical_alignment="bottom")

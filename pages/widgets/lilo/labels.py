@@ -25,7 +25,8 @@ def show(work: Work) -> None:
         return
     labelling = work.analysis.labelling
     st.write(
-        "The judge turns your words into these labels, and a Gaussian process fitted to them chooses the next trials. Your own verdicts replace the judge's."
+        "The judge turns your words into these labels, and a Gaussian process fitted to them chooses the "
+        "next trials. Your own verdicts replace the judge's."
     )
     if labelling.checks:
         with st.container(horizontal=True, gap="large"):

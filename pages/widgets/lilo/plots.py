@@ -43,13 +43,15 @@ def show(work: Work) -> None:
             key="trade-off",
         )
         st.caption(
-            "Dashed lines are your limits. A ringed trial is on the Pareto front: no other does as well on every wish and better on one."
+            "Dashed lines are your limits. A ringed trial is on the Pareto front: no other does as well on "
+            "every wish and better on one."
         )
     with right:
         st.subheader("How sure is the ranking?", anchor=False)
         st.plotly_chart(figures.rank_ranges(work.ranked, analysis), key="ranks")
         st.caption(
-            "Each bar spans the ranks a trial takes nine times in ten, given the doubt about your preferences. Measurements are taken as they are."
+            "Each bar spans the ranks a trial takes nine times in ten, given the doubt about your "
+            "preferences. Measurements are taken as they are."
         )
     left, right = st.columns(2, gap="large")
     with left:
@@ -114,5 +116,6 @@ def _parameters(work: Work) -> None:
         varied = st.selectbox("Vary", [p.name for p in spec.parameters], key="vary")
         st.plotly_chart(figures.slices(spec, models, settings, varied, work.wishes), key="slices")
         st.caption(
-            "Predicted measurements with 95% intervals as one parameter varies and the others stay as set. The dot is the settings on the left."
+            "Predicted measurements with 95% intervals as one parameter varies and the others stay as set. "
+            "The dot is the settings on the left."
         )

@@ -23,7 +23,8 @@ def show(work: Work) -> None:
         if work.calls > 1:
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.info(
-                    f"The ranking does not reflect everything yet. Updating it takes up to {work.calls} calls to {escape(work.state.options.judge)}."
+                    f"The ranking does not reflect everything yet. Updating it takes up to {work.calls} "
+                    f"calls to {escape(work.state.options.judge)}."
                 )
                 st.button(
                     "Update the ranking",
@@ -71,19 +72,21 @@ def _best(work: Work, trial: Trial) -> None:
                         width="content",
                     )
             st.markdown(settings_line(work, trial))
-            limits = [
-                f":{'green' if (met := w.met_by(trial.values.get(w.target))) else 'red'}-badge[{'meets' if met else 'misses'} {escape(w.describe(work.state.spec.field(w.target)))}]"
-                for w in work.wishes
-                if w.relation in LIMITS
-            ]
-            st.markdown(
-                " ".join(
-                    [
-                        *limits,
-                        f":gray-badge[{work.analysis.standings[trial.id].chance_best:.0%} likely to be the one you would pick]",
-                    ]
+            badges = []
+            for wish in (wish for wish in work.wishes if wish.relation in LIMITS):
+                colour, verb = (
+                    ("green", "meets") if wish.met_by(trial.values.get(wish.target)) else ("red", "misses")
                 )
-            )
+                badges.append(
+                    f":{colour}-badge[{verb} {escape(wish.describe(work.state.spec.field(wish.target)))}]"
+                )
+            chance = _percent(work.analysis.standings[trial.id].chance_best)
+            st.markdown(" ".join([*badges, f":gray-badge[{chance} likely to be the one you would pick]"]))
+
+
+def _percent(chance: float) -> str:
+    """No model here is ever certain."""
+    return f"{min(max(chance, 0.01), 0.99):.0%}"
 
 
 def columns_of(trials: Sequence[Trial], fields: Sequence[Named]) -> dict[str, list[Any]]:
@@ -102,10 +105,10 @@ def expectation(work: Work, trial: Trial) -> str:
     expected = [
         f"{escape(o.name)} {f}" for o in work.state.spec.measures if (f := trial.predicted.get(o.name))
     ]
-    chances = [
-        f":{'green' if p >= 0.7 else 'orange' if p >= 0.3 else 'red'}-badge[{min(max(p, 0.01), 0.99):.0%} chance: {escape(limit)}]"
-        for limit, p in trial.chances.items()
-    ]
+    chances = []
+    for limit, chance in trial.chances.items():
+        colour = "green" if chance >= 0.7 else "orange" if chance >= 0.3 else "red"
+        chances.append(f":{colour}-badge[{_percent(chance)} chance: {escape(limit)}]")
     return "  \n".join(
         filter(None, ["Expected: " + " · ".join(expected) if expected else "", " ".join(chances)])
     )

@@ -28,7 +28,8 @@ def show(work: Work) -> None:
         drafts.save(name, draft)
     key = draft["key"]
     st.caption(
-        "Ranges, parameters and outcomes can change mid-study. Earlier trials are kept, even those outside a new range."
+        "Ranges, parameters and outcomes can change mid-study. Earlier trials are kept, even those outside "
+        "a new range."
     )
     with drafts.editing(name, draft):
         editor.goal(draft, key)

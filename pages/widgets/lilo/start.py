@@ -26,7 +26,8 @@ from . import drafts, editor, work
 def show() -> None:
     st.title("LILO: optimize by saying what you want")
     st.write(
-        "Describe a good result in your own words. LILO ranks your trials that way and proposes what to try next; you measure, comment and repeat."
+        "Describe a good result in your own words. LILO ranks your trials that way and proposes what to try "
+        "next; you measure, comment and repeat."
     )
     table, blank, examples = (
         column.container(border=True, height="stretch") for column in st.columns([4, 3, 4])
@@ -119,8 +120,9 @@ def show_draft(key: str) -> None:
             editor.constraints_and_prior(draft, f"{key}-{draft.get('habits')}")
         if draft.get("habits") and draft["habits"] in draft["constraints"]:
             st.caption(
-                "Your past trials all keep one weighted sum of the settings nearly constant, as ingredients that fill a fixed volume do. "
-                "It was added as a constraint so that proposals stay realistic; delete it above if that is chance."
+                "Your past trials all keep one weighted sum of the settings nearly constant, as ingredients "
+                "that fill a fixed volume do. It was added as a constraint so that proposals stay "
+                "realistic; delete it above if that is chance."
             )
         left, right = st.columns([1, 2])
         editor.text(left, draft, "name", "Name of the study", key)

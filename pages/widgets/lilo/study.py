@@ -38,7 +38,8 @@ def _history(work: Work) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             what = f"~~{escape(change.description)}~~" if change.undone else escape(change.description)
             st.markdown(
-                f":gray[{change.number} · {datetime.fromtimestamp(change.time):%d %b %H:%M} · {escape(change.author)}] &nbsp; {what}"
+                f":gray[{change.number} · {datetime.fromtimestamp(change.time):%d %b %H:%M} · "
+                f"{escape(change.author)}] &nbsp; {what}"
             )
             if change.number > 1 and not change.undone:
                 st.button(

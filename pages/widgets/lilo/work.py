@@ -98,7 +98,7 @@ class Work:
             self.submit(action)
 
     def keep_fresh(self) -> None:
-        """Start whatever is free and due. Relabelling by a chat model costs calls, so it waits for a click."""
+        """Start whatever is free and due. A chat model's labels cost calls, so they wait for a click."""
         state, download = self.state, jobs.last(jobs.DOWNLOADS)
         missing = builtin_judge.missing_models(state.options.judge) if state.options.builtin else []
         if missing and not st.session_state.get("asked for models"):

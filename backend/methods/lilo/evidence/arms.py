@@ -186,7 +186,10 @@ class TwoStep(Lilo):
     def propose(self, count: int) -> np.ndarray:
         assert self.analysis is not None
         rows = [
-            f"{prompts.row(self.state.trials[key], self.state.spec.parameters)}; estimated utility = {s.utility:.3g}"
+            (
+                f"{prompts.row(self.state.trials[key], self.state.spec.parameters)}; estimated utility = "
+                f"{s.utility:.3g}"
+            )
             for key, s in self.analysis.standings.items()
         ]
         return _ask_model(

@@ -16,9 +16,10 @@ _SENTENCE = re.compile(
     r"(?<!\bapprox)(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?]+(?=\s|$)(?!\s*[<>≤≥])|[;\n•]|\s[—–-]+\s(?!\d)|—"
 )
 _JOINT = re.compile(
-    r"(,(?!\d)(?: (?:and|but|or|so|yet|plus|then)\b)?|\b(?:and|but|while|whilst|whereas|although|though|yet|plus(?! or)|because|since|"
-    r"so that|so|with(?= .*\d)|as long as|so long as|provided that|provided|as well as|otherwise|or else)\b|&|"
-    r"\s(?=without\b|even (?:if|though|when|at)\b|at the (?:expense|cost|price) of\b|regardless of\b))",
+    r"(,(?!\d)(?: (?:and|but|or|so|yet|plus|then)\b)?|\b(?:and|but|while|whilst|whereas|although|though|yet|"
+    r"plus(?! or)|because|since|so that|so|with(?= .*\d)|as long as|so long as|provided that|provided|"
+    r"as well as|otherwise|or else)\b|&|\s(?=without\b|even (?:if|though|when|at)\b|at the (?:expense|cost|"
+    r"price) of\b|regardless of\b))",
     re.IGNORECASE,
 )
 _HELD = "\0"  # put after the first letter of a joining word that must not split
@@ -38,7 +39,8 @@ def _protect(sentence: str, fields: Sequence[Named]) -> str:
     patterns = [
         r"between\s+\D{0,3}[\d.,]+[^,;\d]{0,20}?\band\b",
         r"\band (?:up|upwards?|above|over|below|under|foremost)\b(?! \W?\d)",
-        r"\b(?:or|not|less|is|was|it's|are|feels?|'s) so\b(?! long)|\bso (?:far|much|many|high|low)\b|\bnice and\b|\b(?:not|n't) \w+ yet\b",
+        r"\b(?:or|not|less|is|was|it's|are|feels?|'s) so\b(?! long)|\bso (?:far|much|many|high|low)\b|"
+        r"\bnice and\b|\b(?:not|n't) \w+ yet\b",
         r"\b(?:live|up|happy|fine|ok|okay|go|stick|deal|problem|away) with\b",
         *(re.escape(field.name) for field in fields if _JOINT.search(field.name)),
     ]

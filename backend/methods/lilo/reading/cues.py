@@ -95,7 +95,7 @@ def priority(text: str) -> Priority:
 
 
 def is_condition(text: str, consequence: str) -> bool:
-    """Whether a fragment is a warning that the next completes: "if it passes 80", "over 5 and we lose money"."""
+    """Whether a fragment is a warning that the next completes: "over 5 and we lose money"."""
     told = re.match(
         r"(?i)(we|I|it|they|you|the|my|our|people|\w+s) \w", consequence
     ) and not lexicon.DESIRE.search(consequence)

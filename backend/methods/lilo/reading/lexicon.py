@@ -13,13 +13,13 @@ UP_ADJECTIVES = "high|much|many|big|large|great"
 DOWN_ADJECTIVES = "low|little|few|small"
 _UP = (
     r"more|higher|highest|high|increas\w+|rais\w+|maximi[sz]\w+|max(?:imum|imal)?|boost\w*|up(?! to)|bigger|"
-    r"biggest|larger|largest|greater|greatest|lots of|plenty of|as much|as many|the most(?= \w)(?! import)|ris(?:e|ing)|"
-    r"climb\w*|grow|extra"
+    r"biggest|larger|largest|greater|greatest|lots of|plenty of|as much|as many|the most(?= \w)(?! import)|"
+    r"ris(?:e|ing)|climb\w*|grow|extra"
 )
 _DOWN = (
-    r"less|fewer|fewest|lower\w*|lowest|low|reduc\w+|decreas\w+|minimi[sz]\w+|min(?:imum|imal)|cut\w*|down|drop\w*|"
-    r"smaller|smallest|small|shrink\w*|as little|as few|the least|get rid of|eliminat\w+|trim|slash|shave|"
-    r"go easy on|ease off|fall\w*|los(?:e|ing)|sacrific\w+|dial back|rein in"
+    r"less|fewer|fewest|lower\w*|lowest|low|reduc\w+|decreas\w+|minimi[sz]\w+|min(?:imum|imal)|cut\w*|down|"
+    r"drop\w*|smaller|smallest|small|shrink\w*|as little|as few|the least|get rid of|eliminat\w+|trim|slash|"
+    r"shave|go easy on|ease off|fall\w*|los(?:e|ing)|sacrific\w+|dial back|rein in"
 )
 SIGNED = _any(rf"(?P<up>{_UP})|(?P<down>{_DOWN})")
 NEGATION = _any(
@@ -28,22 +28,25 @@ NEGATION = _any(
 )
 BAD = _any(
     r"unacceptable|useless|unusable|worthless|pointless|bad|worse|worst|terrible|awful|horrible|problems?|"
-    r"deal-?\s?breaker|non-?starter|show-?stopper|reject\w*|fails?|failure|hate|dislike|ruin\w*|kill\w*|hurts?|"
-    r"scrap\w*|disaster|trouble|unsafe|illegal|dangerous|off the table|out of the question|ruled out|"
-    r"(?:is|are|it's|we're) out(?! of)|complain\w*|waste of|unsell?able|intolerable|sick of|tired of|fed up|worr\w+|forbidden"
+    r"deal-?\s?breaker|non-?starter|show-?stopper|reject\w*|fails?|failure|hate|dislike|ruin\w*|kill\w*|"
+    r"hurts?|scrap\w*|disaster|trouble|unsafe|illegal|dangerous|off the table|out of the question|ruled out|"
+    r"(?:is|are|it's|we're) out(?! of)|complain\w*|waste of|unsell?able|intolerable|sick of|tired of|fed up|"
+    r"worr\w+|forbidden"
 )
 GOOD = _any(
     r"good|great|fine|ok|okay|happy|perfect|ideal\w*|acceptable|enough|nice|best|better|works?|will do|"
     r"love|lovely|win|thrilled|pleased|satisfied"
 )
 DESIRE = _any(
-    r"want\w*|need\w*|must|should\w*|has to|have to|got to|gotta|ought|keep\w*|stay\w*|aim\w*|target\w*|goal|make|"
-    r"get|hold|ensure|prefer\w*|like|please|let's|try|require\w*|bring|push|give|go for|looking for|after"
+    r"want\w*|need\w*|must|should\w*|has to|have to|got to|gotta|ought|keep\w*|stay\w*|aim\w*|target\w*|"
+    r"goal|make|get|hold|ensure|prefer\w*|like|please|let's|try|require\w*|bring|push|give|go for|"
+    r"looking for|after"
 )
 TOO = _any(rf"(?:too|overly|excessively) (?:(?P<up>{UP_ADJECTIVES})|(?P<down>{DOWN_ADJECTIVES}))")
 STATE = _any(
-    r"(?:is|are|was|were|it's|that's|seems?|looks?|feels?|been|runs?|running|com\w+ out|came out|got|keeps?) "
-    r"(?:\w+ ){0,4}?(?:(?P<up>high(?:er)?|up|rising|climbing|huge)|(?P<down>low(?:er)?|down|dropping|falling|tiny))"
+    r"(?:is|are|was|were|it's|that's|seems?|looks?|feels?|been|runs?|running|com\w+ out|came out|got|"
+    r"keeps?) (?:\w+ ){0,4}?(?:(?P<up>high(?:er)?|up|rising|climbing|huge)|(?P<down>low(?:er)?|down|"
+    r"dropping|falling|tiny))"
 )
 SHORT_OF = _any(r"(?:not|\w+n't|never|barely|hardly|nowhere near)\b.*\benough|lack\w*|insufficient|short on")
 COMPLAINT = _any(
@@ -52,43 +55,47 @@ COMPLAINT = _any(
 
 #: Words that make a bare number a limit, one way or the other, and not an aim.
 DEMAND = _any(
-    r"need\w*|must|has to|have to|requir\w+|afford|spend|enough|fine|ok|okay|acceptable|allow\w*|can|only|handle|fit"
+    r"need\w*|must|has to|have to|requir\w+|afford|spend|enough|fine|ok|okay|acceptable|allow\w*|can|only|"
+    r"handle|fit"
 )
 
 INDIFFERENCE = _any(
-    r"(?:do(?:es)?|did|could|would)(?:n't| not) (?:really |actually |much |even )?(?:care|matter|mind|bother|count|concern)|"
-    r"(?:not|\w+n't|no longer|never) (?:really |actually |that |so |too |very |at all |be )*(?:an? |the |my |our )?(?:big |real )?"
-    r"(?:important|concern\w*|issue|priority|factor|problem|relevant|constraint|bothered|fussed|worried|matters?|cares?|"
-    r"interested|interests?|object|consideration)|"
-    r"(?:don't|do not|stop|no need to|needn't) (?:worry\w*|bother\w*|car\w+|optimi[sz]\w+|chas\w+)|"
-    r"(?:no|don't|doesn't|not) need (?:to |a |an )?(?:\S+ ){0,2}(?:high|low|#)(?! ?\d)|"
-    r"irrelevant|unimportant|immaterial|ignore|disregard|forget|never ?mind|who cares|no object|no preference|"
-    r"(?:can|may) (?:be|go|do|land) (?:whatever|anything|wherever|anywhere(?! (?:from|between)))|regardless of|no matter|whatever the|"
-    r"(?:drop|scrap|scratch|remove|lift|cancel|withdraw) (?:the|that|my) (?:[\w.]+ ){0,4}"
-    r"(?:requirement|limit|target|constraint|wish|goal|cap|thing|request|rule)|"
+    r"(?:do(?:es)?|did|could|would)(?:n't| not) (?:really |actually |much |even )?(?:care|matter|mind|"
+    r"bother|count|concern)|(?:not|\w+n't|no longer|never) (?:really |actually |that |so |too |very |"
+    r"at all |be )*(?:an? |the |my |our )?(?:big |real )?(?:important|concern\w*|issue|priority|factor|"
+    r"problem|relevant|constraint|bothered|fussed|worried|matters?|cares?|interested|interests?|object|"
+    r"consideration)|(?:don't|do not|stop|no need to|needn't) (?:worry\w*|bother\w*|car\w+|optimi[sz]\w+|"
+    r"chas\w+)|(?:no|don't|doesn't|not) need (?:to |a |an )?(?:\S+ ){0,2}(?:high|low|#)(?! ?\d)|irrelevant|"
+    r"unimportant|immaterial|ignore|disregard|forget|never ?mind|who cares|no object|no preference|(?:can|"
+    r"may) (?:be|go|do|land) (?:whatever|anything|wherever|anywhere(?! (?:from|between)))|regardless of|"
+    r"no matter|whatever the|(?:drop|scrap|scratch|remove|lift|cancel|withdraw) (?:the|that|"
+    r"my) (?:[\w.]+ ){0,4}(?:requirement|limit|target|constraint|wish|goal|cap|thing|request|rule)|"
     r"any \w+ (?:\w+ )?(?:is|will be|would be) (?:fine|ok|okay)|all the same to"
 )
 RETRACTION = _any(
-    r"(?:scratch|scrap|forget|ignore|disregard|cancel|strike|undo) (?:all )?(?:that|this|it|what I (?:just )?said|"
-    r"my (?:last|previous|earlier)(?: \w+)?)|never ?mind|I take (?:that|it) back"
+    r"(?:scratch|scrap|forget|ignore|disregard|cancel|strike|undo) (?:all )?(?:that|this|it|"
+    r"what I (?:just )?said|my (?:last|previous|earlier)(?: \w+)?)|never ?mind|I take (?:that|it) back"
 )
 REVERSAL = _any(r"the other way|the opposite|the reverse|reverse that|backwards")
 CONTENT = _any(
-    r"(?:is|are|it's|that's|looks?|seems?|was|were) (?:already |now |all |just |perfectly |totally |pretty )*"
-    r"(?:fine|ok|okay|alright|all right|good|acceptable)(?: enough)?(?= as\b| now| already| for now| where|\W*$)|"
-    r"as it is|leave (?:\w+ ){1,3}alone|no complaints"
+    r"(?:is|are|it's|that's|looks?|seems?|was|were) (?:already |now |all |just |perfectly |totally |"
+    r"pretty )*(?:fine|ok|okay|alright|all right|good|acceptable)(?: enough)?(?= as\b| now| already|"
+    r" for now| where|\W*$)|as it is|leave (?:\w+ ){1,3}alone|no complaints"
 )
 ONLY = _any(
-    r"all (?:I|we) (?:really )?(?:care|want)|all that matters|nothing else|only thing|only care|only .{3,30} matters"
+    r"all (?:I|we) (?:really )?(?:care|want)|all that matters|nothing else|only thing|only care|"
+    r"only .{3,30} matters"
 )
 CONCESSION = _any(
-    r"even (?:if|though|when|at)|at the (?:expense|cost|price) of|(?:happy|willing|prepared|ok|okay|fine) to "
-    r"(?:give up|sacrifice|trade|lose|pay|accept)|(?:can|could|will|I'll|we'll|I'd|we'd) (?:happily |gladly )?"
-    r"(?:live with|put up with|tolerate|accept|give up|sacrifice|trade)|can (?:suffer|slip|give)|"
-    r"(?:fine|ok|okay) if|(?:higher|lower|more|less) # (?:is|are) (?:fine|ok|okay|acceptable)"
+    r"even (?:if|though|when|at)|at the (?:expense|cost|price) of|(?:happy|willing|prepared|ok|okay|"
+    r"fine) to (?:give up|sacrifice|trade|lose|pay|accept)|(?:can|could|will|I'll|we'll|I'd|"
+    r"we'd) (?:happily |gladly )?(?:live with|put up with|tolerate|accept|give up|sacrifice|trade)|"
+    r"can (?:suffer|slip|give)|(?:fine|ok|okay) if|(?:higher|lower|more|less) # (?:is|are) (?:fine|ok|okay|"
+    r"acceptable)"
 )
 IN_RETURN = re.compile(
-    r"(?i)\b(?:in (?:exchange|return) for|for|to get|to gain|if it means|if)\b(?<!even if)(?<!fine if)(?<!ok if)(?<!okay if)"
+    r"(?i)\b(?:in (?:exchange|return) for|for|to get|to gain|if it means|"
+    r"if)\b(?<!even if)(?<!fine if)(?<!ok if)(?<!okay if)"
 )
 THE_REST = _any(r"(?:nothing|anything|everything)(?: else)?|the rest|all else")
 #: A direction that goes on past any limit.
@@ -97,32 +104,35 @@ UNBOUNDED = _any(
 )
 #: Splits a clause into what matters more and what matters less.
 OUTRANKS = _any(
-    r"(?:(?:more (?:important|critical)|(?:matters?|counts?|cares?) (?:\w+ ){0,2}more|(?:higher|bigger) (?:priority|concern)|"
-    r"more about)\b.*?\bthan)|(?:comes? )?(?:before|ahead of)|trumps|outweighs|beats|(?:takes )?(?:priority|precedence) over|"
-    r"rather than|instead of|over(?! *[\d$€£])"
+    r"(?:(?:more (?:important|critical)|(?:matters?|counts?|cares?) (?:\w+ ){0,2}more|(?:higher|"
+    r"bigger) (?:priority|concern)|more about)\b.*?\bthan)|(?:comes? )?(?:before|ahead of)|trumps|outweighs|"
+    r"beats|(?:takes )?(?:priority|precedence) over|rather than|instead of|over(?! *[\d$€£])"
 )
 OUTRANKED = _any(
     r"(?:less important|matters? (?:\w+ )?less|less about)\b.*?\bthan|not as important as|second(?:ary)? to"
 )
 HIGH = _any(
-    r"must|mustn't|essential|critical|crucial|vital|paramount|non-?negotiable|mandatory|above all|most important\w*|"
-    r"(?:matters?|counts?|care) (?:the |about )?most|most of all|(?:top|first|main|highest|number (?:one|1)|biggest|real|the|my|our) "
-    r"(?:priority|concern)|(?:main|key|big) (?:thing|goal|aim|one)|the big one|at all costs|deal-?\s?breaker|"
-    r"hard (?:limit|requirement|cap)|comes? first|first(?=\W*$)|foremost|prioriti[sz]e|really matters|is (?:king|everything|key)|"
-    r"(?:very|really|super) important|mainly|mostly|primarily|especially|whole point|absolutely|above (?:everything|anything)|"
-    r"matters (?:\w+ )?more(?=\W*$)|more than anything|overrid\w+"
+    r"must|mustn't|essential|critical|crucial|vital|paramount|non-?negotiable|mandatory|above all|"
+    r"most important\w*|(?:matters?|counts?|care) (?:the |about )?most|most of all|(?:top|first|main|"
+    r"highest|number (?:one|1)|biggest|real|the|my|our) (?:priority|concern)|(?:main|key|big) (?:thing|goal|"
+    r"aim|one)|the big one|at all costs|deal-?\s?breaker|hard (?:limit|requirement|cap)|comes? first|"
+    r"first(?=\W*$)|foremost|prioriti[sz]e|really matters|is (?:king|everything|key)|(?:very|really|"
+    r"super) important|mainly|mostly|primarily|especially|whole point|absolutely|above (?:everything|"
+    r"anything)|matters (?:\w+ )?more(?=\W*$)|more than anything|overrid\w+"
 )
 LOW = _any(
-    r"nice[- ]to[- ]have|(?:would|'d) (?:also |just )?be (?:a )?(?:nice|plus|welcome|handy)|it'd be nice|bonus|"
-    r"if (?:at all )?possible|if (?:you|we) can|secondary|minor|(?:low|lower|lowest|lesser|second) (?:priority|concern)|"
-    r"less (?:important|so)|matters? (?:\w+ )?less|matters (?:only )?a (?:little|bit)|least important|optional|"
-    r"(?:not|\w+n't) (?:a |an )?(?:essential|critical|crucial|vital|must|big deal|deal-?\s?breaker|top priority)|no big deal|"
-    r"tie-?\s?break\w*|icing|cherry on top|wouldn't hurt|all else (?:being )?equal|distant second|comes? (?:second|last)|"
+    r"nice[- ]to[- ]have|(?:would|'d) (?:also |just )?be (?:a )?(?:nice|plus|welcome|handy)|it'd be nice|"
+    r"bonus|if (?:at all )?possible|if (?:you|we) can|secondary|minor|(?:low|lower|lowest|lesser|"
+    r"second) (?:priority|concern)|less (?:important|so)|matters? (?:\w+ )?less|"
+    r"matters (?:only )?a (?:little|bit)|least important|optional|(?:not|\w+n't) (?:a |an )?(?:essential|"
+    r"critical|crucial|vital|must|big deal|deal-?\s?breaker|top priority)|no big deal|tie-?\s?break\w*|"
+    r"icing|cherry on top|wouldn't hurt|all else (?:being )?equal|distant second|comes? (?:second|last)|"
     r"slight preference|afterthought|after that"
 )
 PLEASANTRY = _any(
-    r"hi|hello|hey|thanks?|thank you|cheers|bye|goodbye|good (?:morning|afternoon|evening|night)|morning(?=\W*$)|see you|"
-    r"talk (?:soon|later|tomorrow)|sorry|how are you|hope you|have a (?:good|nice|great)|lol|haha|brb"
+    r"hi|hello|hey|thanks?|thank you|cheers|bye|goodbye|good (?:morning|afternoon|evening|night)|"
+    r"morning(?=\W*$)|see you|talk (?:soon|later|tomorrow)|sorry|how are you|hope you|have a (?:good|nice|"
+    r"great)|lol|haha|brb"
 )
 #: Words that carry no wish, so that a fragment made of them and a name is only that name.
 FILLER = frozenset(
@@ -153,31 +163,34 @@ SPELLINGS = (
     "approximately priority"
 ).split()
 
-_SMALLER = "less|lower|fewer|smaller|shorter|cheaper|lighter|thinner|cooler|colder|quieter|narrower|sooner|softer|weaker"
-_LARGER = "more|higher|greater|bigger|larger|longer|heavier|thicker|hotter|warmer|louder|wider|taller|pricier|later|stronger"
+_SMALLER = (
+    "less|lower|fewer|smaller|shorter|cheaper|lighter|thinner|cooler|colder|quieter|narrower|sooner|"
+    "softer|weaker"
+)
+_LARGER = (
+    "more|higher|greater|bigger|larger|longer|heavier|thicker|hotter|warmer|louder|wider|taller|pricier|"
+    "later|stronger"
+)
 BEFORE_NUMBER = re.compile(
-    r"(?<![\w'])(?:"
-    r"(?P<at_least>at (?:the )?(?:very )?least|min(?:imum)?|floor(?= (?:of|is|at))|upwards of|lower (?:limit|bound))|"
-    r"(?P<at_most>at (?:the )?(?:very )?most|max(?:imum)?|cap(?:ped)?|ceiling|(?:upper )?limit(?:ed)?|budget|within|inside|"
-    r"down to|tops? out)|"
-    rf"(?P<below>under|below|beneath|sub|south of|short of|(?:{_SMALLER})\b[^\d]{{0,25}}?\bthan)|"
-    rf"(?P<above>over|above|beyond|past|exceed\w*|north of|in excess of|tops?|clears?|(?:{_LARGER})\b[^\d]{{0,25}}?\bthan)|"
-    r"(?P<faster>(?:faster|quicker) than)|(?P<slower>slower than)|"
-    r"(?P<about>about|around|roughly|approx\w*|near(?:ly|er|est)?|clos(?:e|er|est)|exactly|precisely|circa|right (?:at|on)|"
-    r"spot on|bang on|dead on|ballpark|cent(?:er|re)e?d?|sweet spot|hover\w*|neighbou?rhood|region of)|"
-    r"(?P<reach>reach\w*|achiev\w+|attain\w*|withstand\w*|surviv\w+|lasts?)|(?P<up_to>up to)"
-    r")(?![\w'])|(?P<le><=?|≤|=<)|(?P<ge>>=?|≥|=>)|(?P<tilde>[~≈=])",
+    r"(?<![\w'])(?:(?P<at_least>at (?:the )?(?:very )?least|min(?:imum)?|floor(?= (?:of|is|at))|upwards of|"
+    r"lower (?:limit|bound))|(?P<at_most>at (?:the )?(?:very )?most|max(?:imum)?|cap(?:ped)?|ceiling|"
+    r"(?:upper )?limit(?:ed)?|budget|within|inside|down to|tops? out)|(?P<below>under|below|beneath|sub|"
+    rf"south of|short of|(?:{_SMALLER})\b[^\d]{{0,25}}?\bthan)|(?P<above>over|above|beyond|past|exceed\w*|"
+    rf"north of|in excess of|tops?|clears?|(?:{_LARGER})\b[^\d]{{0,25}}?\bthan)|(?P<faster>(?:faster|"
+    r"quicker) than)|(?P<slower>slower than)|(?P<about>about|around|roughly|approx\w*|near(?:ly|er|est)?|"
+    r"clos(?:e|er|est)|exactly|precisely|circa|right (?:at|on)|spot on|bang on|dead on|ballpark|cent(?:er|"
+    r"re)e?d?|sweet spot|hover\w*|neighbou?rhood|region of)|(?P<reach>reach\w*|achiev\w+|attain\w*|"
+    r"withstand\w*|surviv\w+|lasts?)|(?P<up_to>up to))(?![\w'])|(?P<le><=?|≤|=<)|(?P<ge>>=?|≥|=>)|"
+    r"(?P<tilde>[~≈=])",
     re.IGNORECASE,
 )
 AFTER_NUMBER = re.compile(
-    r"^\+(?!/?-)(?P<plus>)|(?<![\w'])(?:"
-    rf"(?P<above>(?:or|and) (?:{_LARGER}|above|over|up|upwards?|beyond))|"
-    rf"(?P<below>(?:or|and) (?:{_SMALLER}|below|under))|"
-    r"(?P<faster>or (?:faster|quicker))|"
+    rf"^\+(?!/?-)(?P<plus>)|(?<![\w'])(?:(?P<above>(?:or|and) (?:{_LARGER}|above|over|up|upwards?|beyond))|"
+    rf"(?P<below>(?:or|and) (?:{_SMALLER}|below|under))|(?P<faster>or (?:faster|quicker))|"
     r"(?P<at_least>at (?:the )?(?:very )?least|minimum|(?<=\w )min(?=\W*$)|floor(?=\W*$))|"
-    r"(?P<at_most>at (?:the )?(?:very )?most|max(?:imum)?|tops|ceiling|cap|limit|budget)|"
-    r"(?P<about>or so|ish|give or take|thereabouts|sweet spot|exactly|spot on|on the dot|is (?:ideal|perfect|just right))"
-    r")(?![\w'])",
+    r"(?P<at_most>at (?:the )?(?:very )?most|max(?:imum)?|tops|ceiling|cap|limit|budget)|(?P<about>or so|"
+    r"ish|give or take|thereabouts|sweet spot|exactly|spot on|on the dot|is (?:ideal|perfect|"
+    r"just right)))(?![\w'])",
     re.IGNORECASE,
 )
 CONDITION = re.compile(

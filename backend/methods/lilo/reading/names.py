@@ -156,7 +156,7 @@ def _runs(said: Sequence[re.Match[str]], words: Sequence[str]) -> list[list[re.M
 
 
 def respell(text: str, fields: Sequence[Named], cues: Iterable[str], dictionary: Container[str]) -> str:
-    """The text with each word that no dictionary knows replaced by a near name or cue word, if there is one."""
+    """The text with each word that no dictionary knows replaced by a near name or cue word, if any."""
     named = [w.lower() for f in fields for w in _WORD.findall(spoken(f))]
     explained = [w.lower() for f in fields for w in _WORD.findall(f"{f.meaning} {f.unit}")]
     candidates = list(dict.fromkeys([*named, *cues, *explained]))

@@ -75,8 +75,9 @@ _NOT_UNITS = frozenset(
 
 _NUMBER = r"(?:\d{1,3}(?:[, ]\d{3})+(?!\d)(?:\.\d+)?|\d+(?:[.,]\d+)?|\.\d+)(?:e[-+]?\d+)?"
 _QUANTITY = re.compile(
-    rf"(?<![\w.^/])(?P<sign>(?<![\w%°)] )(?<![\w%°)])[-−]|(?<=[a-z]{{2}} )[-−])?(?P<money>[$€£])?\s?(?P<number>{_NUMBER})"
-    r"(?!\d|(?:st|nd|rd|th|D)\b)(?P<scale>k\b|\s(?:dozen|hundred|thousand|grand|million|billion)\b)?",
+    r"(?<![\w.^/])(?P<sign>(?<![\w%°)] )(?<![\w%°)])[-−]|"
+    rf"(?<=[a-z]{{2}} )[-−])?(?P<money>[$€£])?\s?(?P<number>{_NUMBER})(?!\d|(?:st|nd|rd|th|"
+    r"D)\b)(?P<scale>k\b|\s(?:dozen|hundred|thousand|grand|million|billion)\b)?",
 )
 _UNIT = re.compile(r"(?:[°º] ?)?[^\W\d_][\w²³^·]*(?:/[\w²³^°]+)*|[%$€£°º]")
 
@@ -112,8 +113,8 @@ def digits(text: str) -> str:
     sub(rf"a couple (?:of )?(?=(?:{_COUNTED})s\b)", "2 ")
     sub(rf"one(?= (?:{_COUNTED}|and a half|and \d|to \d|[kcm]?[gml]\b))", "1")
     sub(
-        rf"(under|over|below|above|than|within|least|most|about|around|roughly|to|of|past|beyond|exceed|lasts?|"
-        rf"inside|between|and) an? (?:full |whole |single )?(?=(?:{_COUNTED})\b)",
+        r"(under|over|below|above|than|within|least|most|about|around|roughly|to|of|past|beyond|exceed|"
+        rf"lasts?|inside|between|and) an? (?:full |whole |single )?(?=(?:{_COUNTED})\b)",
         r"\1 1 ",
     )
     sub(r"(\d+) and a half\b", r"\1.5")

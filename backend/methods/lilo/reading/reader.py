@@ -25,7 +25,8 @@ _SLIPS = (
     (r"\bat(least|most)\b", r"at \1"),
     (r"\b(more|less|\w{2,}er) then\b", r"\1 than"),
     (
-        r"\b(way|far|is|are|it's|its|bit|still) to (?!be\b|go\b|get\b|keep\b|stay\b|make\b)(\w+)(?=\W*$|,| and\b| for\b)",
+        r"\b(way|far|is|are|it's|its|bit|still) to (?!be\b|go\b|get\b|keep\b|stay\b|make\b)(\w+)(?=\W*$|,|"
+        r" and\b| for\b)",
         r"\1 too \2",
     ),
     (r"\b([\d.]+)-?ish\b", r"about \1"),
@@ -260,7 +261,7 @@ class Reader:
 
 
 def _finished(state: _Progress) -> Reading:
-    """Settle what one remark says twice of a target: a level outranks a direction, and a plain word a guess."""
+    """Settle what one remark says twice of a target: a level beats a direction, a plain word a guess."""
     reading = state.reading
 
     def firmness(wish: Wish) -> int:

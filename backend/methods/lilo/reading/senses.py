@@ -112,10 +112,10 @@ class LanguageModel:
         self._names = {
             f.name: n if names.count(n) == 1 else f.name for f, n in zip(fields, names, strict=True)
         }
-        self._prefix = _EXAMPLES + "".join(
-            f"- {self._names[f.name]}{': ' if f.meaning or f.unit else ''}{f.meaning[:160] or (f.unit and f'in {f.unit}')}\n"
-            for f in fields
-        )
+        self._prefix = _EXAMPLES
+        for field in fields:
+            gloss = field.meaning[:160] or (field.unit and f"in {field.unit}")
+            self._prefix += f"- {self._names[field.name]}{gloss and ': '}{gloss}\n"
 
     @cached_property
     def _model(self) -> LocalModel:
@@ -139,7 +139,7 @@ class LanguageModel:
         return f'On {self._names[field.name]}: "{clause[:_LONGEST]}"\n'
 
     def upward(self, clause: str, field: Named) -> float:
-        """The log-odds that the clause asks for more rather than less, averaged over two ways of putting it."""
+        """The log-odds that the clause asks for more rather than less, averaged over two wordings."""
         name = self._names[field.name]
         leads = [f"The {name} is too"] * 2 + [f"They want the {name} to be"] * 2
         scores = self._score(self._heard(clause, field), [" low", " high", " higher", " lower"], leads)
