@@ -137,3 +137,10 @@ def undo(name: str, number: Annotated[int | None, typer.Argument()] = None, as_j
     """Reverse a change, by default the last."""
     with changing(name, as_json) as study:
         study.undo(number)
+
+
+@app.command()
+def summary(name: str, text: str, as_json: AsJson = False) -> None:
+    """Put your own statement in place of a chat judge's summary. An empty one goes back to the judge's."""
+    with changing(name, as_json) as study:
+        study.set_summary(text)
