@@ -1,4 +1,4 @@
-"""What each released format stored still opens, whole. Never regenerate these files; add the next format's."""
+"""What each released format stored still opens, whole. Never regenerate these files, only add more."""
 
 import json
 import sqlite3

@@ -45,6 +45,8 @@ class _Progress:
     names: bool
     reading: Reading = field(default_factory=Reading)
     retracts: bool = False
+    #: Whether the sentence being read has no name, number or word of wishing.
+    digressing: bool = False
     #: A priority announced for the next wish.
     priority: Priority = "normal"
 
@@ -77,6 +79,7 @@ class Reader:
         for sentence in sentences:
             pairs = verdicts.in_sentence([clause.text for clause in sentence])
             state.reading.verdicts += pairs
+            state.digressing = not any(c.named or c.numbers or cues.wishful(c.plain) for c in sentence)
             for place, clause in enumerate(sentence):
                 if not (pairs and (verdicts.TRIAL.search(clause.text) or clause.text.isdigit())):
                     self._take(
@@ -234,8 +237,8 @@ class Reader:
             if not clause.named and not clause.compares and any(n.value == old.value for n in clause.numbers):
                 state.subject = old.target
                 return
-        aside = state.names and clause.narrative
-        targets = self._numeric(clause, state, _ASIDE if aside else _EXPECTED / 2 * (priority != "normal"))
+        aside = state.names and (clause.narrative or state.digressing)
+        targets = self._numeric(clause, state, _EXPECTED / 2 if priority != "normal" else _ASIDE * aside)
         if state.answering and not clause.named and not reading.understood and (targets or clause.numbers):
             targets = [
                 (f, True) for f in self._fields if f.name == state.subject and not getattr(f, "values", ())
