@@ -96,6 +96,11 @@ def test_a_missing_column_or_setting_is_named(study, table, cause):
     assert len(study.trials()) == 12
 
 
+def test_a_column_in_another_unit_is_converted(study):
+    result = study.import_trials(b"a,b,gain (g),cost\n1,2,2500,4\n")
+    assert study.trial(13).outcomes["gain"] == 2.5 and "from g to kg" in result.notes[0]
+
+
 def test_an_outcome_can_be_declared_absent(study):
     assert study.import_trials(b"a,b,gain\n1,2,3\n", columns={"cost": None}).added == ["13"]
 

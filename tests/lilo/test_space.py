@@ -155,6 +155,13 @@ def test_a_small_space_is_never_repeated_and_says_when_it_is_used_up():
         study.ask(1)
 
 
+def test_a_choice_is_matched_however_it_was_typed():
+    study = Study.create(
+        "typed", {**spec_with({"name": "c", "type": "choice", "values": ["II", 16]}), "goal": None}
+    )
+    assert [study.add({"c": typed}).parameters["c"] for typed in (" ii.", "ＩＩ", "16.0")] == ["II", "II", 16]
+
+
 def test_a_large_box_that_constraints_make_small_is_listed_in_full():
     spec = spec_with(
         *(number(name, 0, 1000, type="int") for name in "abcd"), constraints=["a + b + c + d = 2"]

@@ -8,7 +8,7 @@ from typing import Any
 from ...errors import InputError, unknown, validating
 from ...models.names import split_name
 from ...store.journal import Edit
-from .reading.quantities import Quantity, in_unit
+from .reading.quantities import conversion
 from .space import Space
 from .spec import BUILTIN_JUDGES, Named, Options, Outcome, Parameter, Spec, Value
 from .state import State, Trial
@@ -121,7 +121,7 @@ def _refuse_new_meaning(old: Named, new: Named) -> None:
             f"'{old.name}' already has values, so it cannot become another kind of thing. Add a new one "
             "beside it."
         )
-    if in_unit(Quantity(1, (old.unit,), 0, 0), new.unit) not in (None, 1):
+    if conversion(old.unit, new.unit) not in (None, 1):
         raise InputError(
             f"'{old.name}' already has values in {old.unit}, which would be misread as {new.unit}. Keep the "
             "unit."

@@ -232,4 +232,5 @@ def _interview_digest(state: State) -> str:
 
 
 def _insight_digest(state: State) -> str:
-    return digest(state.digest, state.spec.constraints, list(state.trials))
+    reader = state.options.builtin and builtin_judge.available_reader(state.options.judge)
+    return digest(state.digest, reader, state.spec.constraints, list(state.trials))

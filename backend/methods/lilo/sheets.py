@@ -12,6 +12,7 @@ from ...errors import InputError
 from ...files.tables import Table
 from ...store.journal import Edit
 from .edits import add_trial, updated
+from .reading.quantities import conversion
 from .space import Space
 from .spec import Outcome, Parameter, Spec, Value
 from .state import State, Trial
@@ -71,7 +72,11 @@ def import_table(edit: Edit, table: Table, columns: Mapping[str, str | None]) ->
             table.require(*dict.fromkeys(filter(None, (described.column, name))))
     if not any(found.get(outcome.name) for outcome in spec.outcomes) and all(ids) and not table.find(STATUS):
         table.require(*(outcome.name for outcome in spec.outcomes))
-    values = {name: _column(table, column, spec.field(name)) for name, column in found.items() if column}
+    values = {
+        name: _column(table, column, spec.field(name), result.notes)
+        for name, column in found.items()
+        if column
+    }
 
     # A row without an id may be a trial that is already here, or the result of one that is pending.
     known: dict[tuple[Any, ...], list[Trial]] = defaultdict(list)
@@ -140,10 +145,18 @@ def _cells(table: Table, name: str) -> list[str | None]:
     return table.texts(name) if table.find(name) else [None] * len(table)
 
 
-def _column(table: Table, column: str, described: Parameter | Outcome) -> list[Any]:
-    cells = (
-        table.texts(column) if described.type in ("choice", "text") else table.numbers(column, described.unit)
-    )
+def _column(table: Table, column: str, described: Parameter | Outcome, notes: list[str]) -> list[Any]:
+    cells: list[Any]
+    if described.type in ("choice", "text"):
+        cells = table.texts(column)
+    elif conversion(table.unit(column), described.unit) in (None, 1):
+        cells = table.numbers(column, described.unit)
+    else:
+        cells = [
+            c if c is None else conversion(table.unit(column), described.unit, c)
+            for c in table.numbers(column)
+        ]
+        notes.append(f"Converted '{column}' from {table.unit(column)} to {described.unit}.")
     values: list[Value | None] = []
     for row, cell in enumerate(cells):
         try:

@@ -6,7 +6,7 @@ import math
 from collections import Counter
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
 from ...errors import InputError, unknown
 
@@ -106,6 +106,11 @@ class Spec(Record):
     parameters: tuple[Parameter, ...] = Field(max_length=100)
     outcomes: tuple[Outcome, ...] = Field(max_length=100)
     constraints: tuple[str, ...] = ()
+
+    @field_validator("goal", "prior", "constraints", mode="before")
+    @classmethod
+    def _null(cls, value: Any, info: ValidationInfo) -> Any:
+        return cls.model_fields[str(info.field_name)].default if value is None else value
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import math
 import os
+import unicodedata
 from contextlib import suppress
 from numbers import Real
 from pathlib import Path
@@ -48,12 +49,19 @@ def parameter_value(parameter: Parameter, value: Any, *, whole: bool = True) -> 
     return number
 
 
+def _folded(value: Any) -> str:
+    return unicodedata.normalize("NFKC", str(value)).strip().casefold()
+
+
 def _choice(parameter: Parameter, value: Any) -> Value:
-    text = str(value).strip().casefold()
+    text = _folded(value)
     for choice in parameter.values:
-        if str(choice).casefold() == text or (isinstance(choice, bool) and _TRUTH.get(text) == choice):
+        if _folded(choice) == text or (isinstance(choice, bool) and _TRUTH.get(text) == choice):
             return choice
-    for choice in parameter.values:  # a spreadsheet turns 16 into 16.0, and 0.5 into 0,5
+    for choice in parameter.values:
+        if _folded(choice).rstrip(".") == text.rstrip("."):
+            return choice
+        # A spreadsheet turns 16 into 16.0, and 0.5 into 0,5.
         with suppress(InputError):
             if parse_number(str(choice)) == parse_number(text):
                 return choice

@@ -214,6 +214,11 @@ def in_unit(quantity: Quantity, unit: str) -> float | None:
     return None
 
 
+def conversion(source: str, goal: str, value: float = 1) -> float | None:
+    """A value in one unit as a value in another, or None if they are not known to be of one kind."""
+    return in_unit(Quantity(value, (source,), 0, 0), goal) if source else None
+
+
 def _ratio_kind(unit: Any) -> str:
     """pint takes bytes, angles and percentages all for pure numbers; they do not convert to each other."""
     name = str(unit)

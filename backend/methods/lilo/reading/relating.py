@@ -13,7 +13,7 @@ from ..wishes import LIMITS, Relation, Wish
 from . import cues, lexicon
 from .amounts import Amounts
 from .clause import Clause
-from .quantities import Quantity, in_unit
+from .quantities import conversion
 from .senses import Embedder, LanguageModel
 
 _CUE = 2.5  # what a cue word that leaves doubt adds to the model's log-odds
@@ -45,7 +45,7 @@ class Relating:
         if clause.span:
             ends = self.amounts.span(*clause.span, target)
             return [wish("between", ends[0], True, ends[1])] if ends else unfit
-        duration = in_unit(Quantity(1, (target.unit,), 0, 0), "s") is not None
+        duration = conversion(target.unit, "s") is not None
         read = [
             (value, *cues.comparison(*clause.around(number), clause.plain, duration=duration))
             for number in clause.numbers
