@@ -88,6 +88,9 @@ def import_table(edit: Edit, table: Table, columns: Mapping[str, str | None]) ->
         zip(ids, _cells(table, STATUS), _cells(table, NOTE), strict=True)
     ):
         cells = {name: column[row] for name, column in values.items() if column[row] is not None}
+        if not cells and not trial_id:
+            result.notes.append(f"Skipped {table.where(row)}, which has no values for this study.")
+            continue
         parameters = {p.name: cells[p.name] for p in spec.parameters if p.name in cells}
         outcomes = {o.name: cells[o.name] for o in spec.outcomes if o.name in cells}
         more: dict[str, Any] = {"note": text_value(note, table.where(row, NOTE))} if note else {}
