@@ -82,6 +82,14 @@ def test_it_asks_about_what_is_least_settled(study):
     assert study.verdicts()[0].winner == question.options[1] and question not in study.questions()
 
 
+def test_rejecting_a_guess_brings_back_what_it_displaced(study):
+    study.say("Maximise the cost")
+    study.say("The price is ruinous")
+    assert [(wish.relation, wish.confirmed) for wish in study.wishes()] == [("less", False)]
+    study.answer(study.questions()[0], "no")
+    assert [(wish.relation, wish.confirmed) for wish in study.wishes()] == [("more", True)]
+
+
 def test_a_verdict_in_words_counts_as_the_persons_own(study):
     study.say("More gain.")
     worst = study.ranking()[-1].id

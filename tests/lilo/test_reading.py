@@ -31,7 +31,7 @@ def standing(*remarks):
     wishes, earlier = [], []
     for remark in remarks:
         reading = READER.read(remark, earlier)
-        wishes, earlier = reading.applied_to(wishes), reading.wishes or earlier
+        wishes, earlier = reading.applied_to(wishes), reading.all_wishes or earlier
     return "; ".join(
         w.describe(SPEC.field(w.target)) + {"high": "!", "normal": "", "low": "?"}[w.priority] for w in wishes
     )
@@ -71,6 +71,9 @@ def standing(*remarks):
         (["cost under 20", "I don't care about cost"], "cost does not matter"),
         (["more yield", "Scratch that, reduce the cost"], "yield does not matter; cost as low as possible"),
         (["yield about 50", "Trial 3 has too little yield"], "yield about 50 %"),
+        (["yield about 50", "The yield is too low"], "yield about 50 %"),
+        (["yield at least 50", "The yield is too high"], "yield as low as possible"),
+        (["cost under 9", "Meeting these matters more than beating them"], "cost at most 9 $"),
         (["I'd rather use spelt"], "flour should be spelt"),
         (["no rye"], "flour should not be rye"),
     ],

@@ -75,9 +75,10 @@ def test_an_untidy_table_reads_like_a_clean_one():
     clean, untidy = Study.create("clean", spec), Study.create("untidy", spec)
     clean.import_trials(b"a,b,Net mass,cost\n1.5,2,30,4\n2,3.25,40,\n")
     untidy.import_trials(
-        "Lab book, März\r\n\r\nWho;COST;;B ;A;net MASS\r\nx;4;;2;1,5;30\r\n\r\ny;n/a;;3,25;2;40\r\nz;-;;-;-;-\r\n".encode(
-            "cp1252"
-        )
+        (
+            "Lab book, März\r\n\r\nWho;COST;;B ;A;net "
+            "MASS\r\nx;4;;2;1,5;30\r\n\r\ny;n/a;;3,25;2;40\r\nz;-;;-;-;-\r\n"
+        ).encode("cp1252")
     )
     assert untidy.trials() == clean.trials() and clean.trial(2).status == "partial"
 

@@ -123,7 +123,7 @@ class BuiltinJudge:
                 )
                 self._memory[key] = reader.read(remark.text, earlier, remark.about).model_dump(mode="json")
             reading = readings[remark.id] = Reading(**self._memory[key])
-            earlier = [*reading.emphases, *reading.wishes] or earlier
+            earlier = reading.all_wishes or earlier
         return readings
 
 

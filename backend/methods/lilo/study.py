@@ -8,6 +8,7 @@ import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import reduce
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -23,7 +24,7 @@ from .space import Space
 from .spec import Outcome, Parameter
 from .state import Correction, Forecast, Remark, State, Trial, Verdict
 from .values import stored_picture, text_value
-from .wishes import LIMITS, Priority, Relation, Wish
+from .wishes import LIMITS, Priority, Relation, Wish, merge
 
 KIND = "study"
 TrialId = str | int
@@ -282,14 +283,17 @@ class Study:
                 picked, "Put first", lambda old: [w.model_copy(update={"priority": "high"}) for w in old]
             )
         elif picked == "yes":
-            self._correct(
-                str(question.about),
-                "Confirmed",
-                lambda old: [w.model_copy(update={"confirmed": True}) for w in old],
+            self._correct(str(question.about), "Confirmed", _confirmed)
+        else:  # what the guess displaced comes back
+            state, analysis = self._rounds.state(), self._rounds.kept_analysis()
+            readings = analysis.labelling.readings if analysis else {}
+            sure = standing_wishes(
+                state, {key: reading.without_guesses() for key, reading in readings.items()}
             )
-        else:
-            self._correct(
-                str(question.about), "Rejected", lambda old: [wish for wish in old if wish.confirmed]
+            self._set_wishes(
+                str(question.about),
+                [w for w in sure if w.target == question.about and w.confirmed],
+                "Rejected",
             )
 
     # Wishes
@@ -467,6 +471,10 @@ def create(
             edit.description += f" from {table.name}: {sheets.import_table(edit, table, {})}"
 
     return Journal.create(KIND, name, fill)
+
+
+def _confirmed(wishes: list[Wish]) -> list[Wish]:
+    return reduce(merge, (wish.model_copy(update={"confirmed": True}) for wish in wishes), list[Wish]())
 
 
 def _remark_text(text: str) -> str:

@@ -99,7 +99,17 @@ def merge(standing: Sequence[Wish], new: Wish) -> list[Wish]:
 
     A limit and a direction that agree stand together ("at least 45" and "the more the better"), a
     lower and an upper limit become a range, and a hard limit stays until the person lifts it.
+    A guessed direction does not displace a level that was stated plainly.
     """
+    same = [
+        wish for wish in standing if wish.target == new.target and wish.confirmed and wish.value is not None
+    ]
+    if not new.confirmed and any(
+        new.value in (old.value, old.upper) for old in same if new.value is not None
+    ):
+        return list(standing)  # it only repeats a number that was given more clearly before
+    if not new.confirmed and same and new.relation in ("more", "less"):
+        return [*(wish for wish in standing if wish.target != new.target or wish in same), new]
     kept = [wish for wish in standing if wish.target != new.target or wish.hard]
     for old in (wish for wish in standing if wish.target == new.target and not wish.hard):
         if new.priority == "normal" and new.relation != "unimportant":

@@ -128,6 +128,16 @@ def choosing(text: str) -> bool:
     )
 
 
+def complains(text: str) -> bool:
+    """Whether the clause finds fault with how things are, and does not say how they should be."""
+    fault = lexicon.COMPLAINT.search(text) or lexicon.SHORT_OF.search(text) or lexicon.STATE.search(text)
+    return (
+        bool(fault)
+        and not lexicon.DESIRE.search(text)
+        and not lexicon.GOOD.search(text.replace("enough", ""))
+    )
+
+
 def wishful(text: str) -> bool:
     """Whether the clause has the ring of a wish or a complaint."""
     return bool(

@@ -154,6 +154,7 @@ OF_AMOUNT = (
     "thought thoughts on second say sorry meant mean way if any anymore after longer turns out range "
     "somewhat slightly"
 ).split()
+POINTS_BACK = _any(r"these|those|them")
 PRONOUN = _any(r"it|its|it's|that|this|them|they|those")
 SPELLINGS = (
     "least most more less than under over above below between around about roughly exactly higher "

@@ -133,7 +133,7 @@ class Reader:
             reading.notes.append(f"“{clause.text}” asks for no change.")
         elif bare and priority != "normal" and cues.only_priority(text):
             # "That is the main thing" speaks of the wish before it; "above all" of the one after.
-            if leads or not (last := reading.wishes or reading.emphases):
+            if leads or not (last := reading.wishes or reading.emphases or reading.complaints):
                 state.priority = priority
             else:
                 last[-1] = last[-1].model_copy(update={"priority": priority})
@@ -193,6 +193,8 @@ class Reader:
         explicit = " " in joint and not joint.startswith(("rather", "instead", "ahead"))
         if not explicit and not all(side.named for side in sides):
             return False
+        if not clause.named and lexicon.POINTS_BACK.search(clause.plain):
+            return True  # "reaching these levels matters more than passing them" ranks no two targets
         if sides[1].empty or lexicon.THE_REST.match(sides[1].text):
             sides.pop()
         priorities: list[Priority] = ["normal", "high"] if lesser else ["high", "normal"]
@@ -257,7 +259,7 @@ class Reader:
                 wishes = [self._relating.direction(clause, target, sure)]
                 if cues.only_priority(clause.plain):
                     into = reading.emphases
-                elif verdicts.TRIAL.search(clause.text):
+                elif verdicts.TRIAL.search(clause.text) or cues.complains(clause.plain):
                     into = reading.complaints
             into += [wish.model_copy(update={"priority": priority}) for wish in wishes]
             state.subject = target.name
@@ -288,7 +290,10 @@ def _finished(state: _Progress) -> Reading:
         key=lambda wish: wish.relation in ("more", "less") and bool(lexicon.UNBOUNDED.search(wish.quote)),
     )
 
-    spoken_of = {wish.target for wish in (*reading.wishes, *reading.emphases)}
+    wished = {wish.target for wish in reading.wishes}
+    reading.complaints = [complaint for complaint in reading.complaints if complaint.target not in wished]
+
+    spoken_of = {wish.target for wish in reading.all_wishes}
     if state.retracts and not spoken_of & {wish.target for wish in state.earlier}:
         dropped = dict.fromkeys(wish.target for wish in state.earlier)
         reading.wishes[:0] = [Wish(target=target, relation="unimportant") for target in dropped]

@@ -15,7 +15,7 @@ class Reading(BaseModel):
     wishes: list[Wish] = []
     #: Statements of importance. Each sets the priority of the wishes on its target, or stands in for one.
     emphases: list[Wish] = []
-    #: What was found wanting in one trial. It points the way only where no level has been set.
+    #: What was found wanting in the results. It leaves a level standing, unless it speaks against it.
     complaints: list[Wish] = []
     #: Targets on which the person would give way.
     conceded: list[str] = []
@@ -26,17 +26,28 @@ class Reading(BaseModel):
     notes: list[str] = []
 
     @property
+    def all_wishes(self) -> list[Wish]:
+        return [*self.complaints, *self.emphases, *self.wishes]
+
+    def without_guesses(self) -> Reading:
+        parts = ("wishes", "emphases", "complaints")
+        return self.model_copy(
+            update={part: [w for w in getattr(self, part) if w.confirmed] for part in parts}
+        )
+
+    @property
     def understood(self) -> bool:
-        return bool(self.wishes or self.emphases or self.complaints or self.conceded or self.verdicts)
+        return bool(self.all_wishes or self.conceded or self.verdicts)
 
     def applied_to(self, standing: Sequence[Wish]) -> list[Wish]:
         wishes = list(standing)
-        if self.exclusive and (named := {wish.target for wish in (*self.wishes, *self.emphases)}):
+        if self.exclusive and (named := {wish.target for wish in self.all_wishes}):
             wishes = [wish for wish in wishes if wish.target in named or wish.hard]
         for wish in self.wishes:
             wishes = merge(wishes, wish)
         for complaint in self.complaints:
-            if not any(wish.target == complaint.target and wish.value is not None for wish in wishes):
+            levels = [wish for wish in wishes if wish.target == complaint.target and wish.value is not None]
+            if all(level.direction == -complaint.direction for level in levels):
                 wishes = merge(wishes, complaint)
         for emphasis in self.emphases:
             if not any(w.target == emphasis.target and w.relation != "unimportant" for w in wishes):
@@ -55,7 +66,10 @@ class Reading(BaseModel):
         ranks = {"high": "matters most", "normal": "matters", "low": "matters less"}
         lines += [f"{emphasis.target} {ranks[emphasis.priority]}" for emphasis in self.emphases]
         lines += [
-            f"{w.target} should be {'higher' if w.direction > 0 else 'lower'} than in that trial"
+            (
+                f"{w.target} should be {'higher' if w.direction > 0 else 'lower'} (a level you have set "
+                "still holds)"
+            )
             for w in self.complaints
         ]
         lines += [f"{target} may give way" for target in self.conceded]

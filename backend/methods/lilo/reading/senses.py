@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING
+from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy.special import log_softmax
@@ -13,9 +12,6 @@ from ....models import hub
 from ....models.embeddings import embed
 from ..spec import Named
 from .names import spoken
-
-if TYPE_CHECKING:
-    from ....models.local import LocalModel
 
 _EXAMPLES = """\
 What customers said about each measure of a product, and what they mean.
@@ -103,6 +99,14 @@ class Embedder:
         return float((good @ vector).max() - (bad @ vector).max())
 
 
+@lru_cache(maxsize=2048)
+def _scores(source: str, prompt: str, options: tuple[str, ...], leads: tuple[str, ...]) -> list[float]:
+    """Remembered, since editing one remark has the next read again with the same clauses."""
+    from ....models.local import local_model
+
+    return local_model(source).score(prompt, options, leads)
+
+
 class LanguageModel:
     """Options scored after worked examples. The examples and the list of fields are computed once."""
 
@@ -117,14 +121,8 @@ class LanguageModel:
             gloss = field.meaning[:160] or (field.unit and f"in {field.unit}")
             self._prefix += f"- {self._names[field.name]}{gloss and ': '}{gloss}\n"
 
-    @cached_property
-    def _model(self) -> LocalModel:
-        from ....models.local import local_model
-
-        return local_model(self._source)
-
-    def _score(self, prompt: str, options: Sequence[str], leads: Sequence[str] | None = None) -> np.ndarray:
-        return np.array(self._model.score(f"{self._prefix}\n{prompt}", options, leads))
+    def _score(self, prompt: str, options: Sequence[str], leads: Sequence[str] = ()) -> np.ndarray:
+        return np.array(_scores(self._source, f"{self._prefix}\n{prompt}", tuple(options), tuple(leads)))
 
     def targets(self, clause: str, fields: Sequence[Named]) -> np.ndarray:
         """Log-probabilities that the clause is about each of these fields, and last that it is small talk.
