@@ -12,7 +12,7 @@ from scipy import special
 from .features import parameter_features
 from .pairs import MOST_FITTED, subset
 from .state import Forecast, State
-from .surface import Surface
+from .surface import Surface, root
 from .wishes import Wish
 
 _FEWEST = 3
@@ -34,7 +34,16 @@ class OutcomeModel:
     def draws(self, features: np.ndarray, normal: np.ndarray) -> np.ndarray:
         """Possible measurements, as (draws, points), from standard normal ones."""
         mean, variance = self.surface.marginals(features)
-        values = mean + normal[:, None] * np.sqrt(variance + self.surface.noise)
+        return self._measured(mean + normal[:, None] * np.sqrt(variance + self.surface.noise))
+
+    def joint_draws(self, features: np.ndarray, random: np.random.Generator, count: int) -> np.ndarray:
+        """Possible true values of all the points together, as (draws, points)."""
+        factor = root(self.surface.covariance(features, features))
+        return self._measured(
+            self.surface.mean(features) + random.normal(size=(count, len(features))) @ factor.T
+        )
+
+    def _measured(self, values: np.ndarray) -> np.ndarray:
         return np.exp(values) if self.log else values.clip(0 if self.never_negative else None)
 
     def forecast(self, features: np.ndarray) -> Forecast:

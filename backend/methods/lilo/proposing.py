@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -16,14 +18,13 @@ from .outcomes import OutcomeModel
 from .space import Space
 from .state import State, Trial
 from .surface import Surface
-from .wishes import LIMITS, Wish, contributions, on_scale
-
-if TYPE_CHECKING:
-    from torch import Tensor
+from .wish_search import WishSearch
+from .wishes import LIMITS, Wish, contributions
 
 MOST_AT_ONCE = 64
 _POOL = 2048
 _LIKELY = 0.7  # the chance of meeting all hard limits that proposals are held to, where it can be had
+_BY_WISHES = 0.5  # of a batch
 _HOPELESS = 0.01
 _HOLD = 4  # the power of the chance of still meeting a limit that the best trial meets
 _FAILURE_REACH = 0.15  # how far a failed trial's shadow falls, in parameter ranges
@@ -89,14 +90,9 @@ class Proposer:
         chances = np.exp(self._log_chance(self.space.features(pool)))
         self._refuse_if_hopeless(float(chances.max()))
         wanted = min(_LIKELY, 0.8 * float(np.sort(chances)[-count]))
-        if (
-            self.utility is not None
-            and (points := self._searched(pool, count, wanted, refine=size is None)) is not None
-        ):
-            return [self._described(point, self._why(point)) for point in points]
-
-        trials = []
-        if suggested is not None and len(suggested):
+        points = self._promising(pool, count, wanted, refine=size is None) if self.utility else pool[:0]
+        trials = [self._described(point, self._why(point)) for point in points]
+        if not trials and suggested is not None and len(suggested):
             points = self.space.snapped(suggested, searches=len(suggested))
             points = candidates.untried(self.space, points[~np.isnan(points).any(axis=1)], self._tried)[
                 :count
@@ -105,6 +101,8 @@ class Proposer:
                 self._described(point, "Suggested by the chat model from your prior knowledge.")
                 for point in points
             ]
+        if len(trials) == count:
+            return trials
         return trials + self._filling(pool[chances >= wanted], count - len(trials), hunches, trials)
 
     def _log_chance(self, features: np.ndarray) -> np.ndarray:
@@ -130,19 +128,71 @@ class Proposer:
                 "parameters' ranges."
             )
 
-    def _searched(self, pool: np.ndarray, count: int, wanted: float, *, refine: bool) -> np.ndarray | None:
+    def _wish_search(self) -> WishSearch | None:
+        """None unless wishes decide which trial is best, and all that they are about can be predicted."""
+        wishes = [wish for wish in self.wishes if wish.relation != "unimportant"]
+        predictable = {*self.outcomes, *(parameter.name for parameter in self.space.parameters)}
+        if not (self.state.options.builtin and wishes and all(w.target in predictable for w in wishes)):
+            return None
+        search = WishSearch(self.space, self.state.measured, wishes, self.outcomes)
+        scores = dict(zip((trial.id for trial in self.state.measured), search.measured_scores(), strict=True))
+        return search if scores[self.ranked[0]] == max(scores.values()) else None
+
+    def _log_weight(self, x: Any, wanted: float, held: Sequence[Wish] = (), xp: Any = np) -> Any:
+        """What the limits and past failures take off the value of features `x`, in NumPy or torch."""
+        models = self.outcomes if xp is np else self._in_torch
+        failures = xp.asarray(
+            self.space.features(self._points([t for t in self.state.trials.values() if t.failed]))
+        )
+        nearness = xp.exp(-((x[..., None, :] - failures) ** 2).sum(-1) / (2 * _FAILURE_REACH**2))
+        hard = sum((models[wish.target].log_chance(wish, x) for wish in self._hard), 0 * x[..., 0])
+        soft = sum(_HOLD * models[wish.target].log_chance(wish, x) for wish in held)
+        barrier = 20 * (np.log(max(wanted, 1e-300)) - hard).clip(0, None)
+        return hard - barrier + soft + xp.log(1 - 0.99 * nearness).sum(-1)
+
+    @cached_property
+    def _in_torch(self) -> dict[str, OutcomeModel]:
+        return {
+            name: replace(model, surface=model.surface.in_torch()) for name, model in self.outcomes.items()
+        }
+
+    def _promising(self, pool: np.ndarray, count: int, wanted: float, *, refine: bool) -> np.ndarray:
+        """Part of the batch through the outcomes' models where wishes allow, and the rest by the preference model."""
+        from .fitting import FAILURES, numerics
+
+        points = pool[:0]
+        try:
+            with numerics():
+                if not self.state.options.paper and (search := self._wish_search()):
+                    pending = self._points([t for t in self.state.trials.values() if t.status == "pending"])
+
+                    def weight(points: np.ndarray) -> np.ndarray:
+                        return np.exp(self._log_weight(self.space.features(points), wanted))
+
+                    share = math.ceil(_BY_WISHES * count)
+                    points = search.batch(
+                        pool, self._tried, pending, share, self._random, weight, climb=refine
+                    )
+                if len(points) < count:
+                    points = np.vstack(
+                        [points, self._by_preference(pool, points, count - len(points), wanted, refine)]
+                    )
+        except FAILURES as error:
+            self.notices.append(
+                f"The search for the best batch failed ({type(error).__name__}), so some or all of this one "
+                "only fills the space."
+            )
+        return points
+
+    def _by_preference(
+        self, pool: np.ndarray, beside: np.ndarray, count: int, wanted: float, refine: bool
+    ) -> np.ndarray:
         import torch
 
         from .acquisition import LogNEI, best_batch
-        from .fitting import FAILURES, numerics
 
         assert self.utility is not None
         trials = self.state.trials.values()
-        models = {
-            name: replace(model, surface=model.surface.in_torch()) for name, model in self.outcomes.items()
-        }
-        failures = torch.tensor(self.space.features(self._points([t for t in trials if t.failed])))
-
         # The preference model blurs the step at a limit, and would give one up for a surplus elsewhere.
         best = self.state.trials[self.ranked[0]]
         held = [
@@ -151,16 +201,6 @@ class Proposer:
             if not w.hard and w.priority != "low" and w.met_by(best.outcomes.get(w.target))
         ]
         held = [] if self.state.options.paper else held
-
-        def log_weight(x: Tensor) -> Tensor:
-            total = torch.zeros(x.shape[:-1], dtype=x.dtype)
-            for wish in self._hard:
-                total = total + models[wish.target].log_chance(wish, x)
-            total = total - 20 * (np.log(max(wanted, 1e-300)) - total).relu()
-            for wish in held:
-                total = total + _HOLD * models[wish.target].log_chance(wish, x)
-            nearness = (-(x[..., None, :] - failures).square().sum(-1) / (2 * _FAILURE_REACH**2)).exp()
-            return total + (1 - 0.99 * nearness).log().sum(-1)
 
         # A trial that misses a hard limit is no standard to improve on.
         rivals = [
@@ -172,17 +212,12 @@ class Proposer:
         baseline = self.space.features(self._points(rivals or self.state.measured))
         if not rivals:
             baseline = baseline[[self.utility.mean(baseline).argmin()]]
-        try:
-            with numerics():
-                weighted = log_weight if self._hard or held or len(failures) else None
-                value = LogNEI(self.utility, baseline, count, int(self._random.integers(2**31)), weighted)
-                return best_batch(value, self.space, pool, self._tried, count, self._random, refine=refine)
-        except FAILURES as error:
-            self.notices.append(
-                f"The search for the best batch failed ({type(error).__name__}), so this one only fills the "
-                "space."
-            )
-            return None
+        weighted = self._hard or held or any(trial.failed for trial in trials)
+        log_weight = partial(self._log_weight, wanted=wanted, held=held, xp=torch) if weighted else None
+        baseline, tried = np.vstack([baseline, self.space.features(beside)]), np.vstack([self._tried, beside])
+        value = LogNEI(self.utility, baseline, count, int(self._random.integers(2**31)), log_weight)
+        pool = candidates.untried(self.space, pool, tried)
+        return best_batch(value, self.space, pool, tried, count, self._random, refine=refine)
 
     def _filling(
         self, pool: np.ndarray, count: int, hunches: Sequence[Wish], beside: Sequence[Trial]
@@ -214,32 +249,10 @@ class Proposer:
         The preference model takes its labels as exact, and so is surer than it should be.
         """
         assert self.utility is not None
-        measured, features = self.state.measured, self.space.features(points)
-        best = next(i for i, trial in enumerate(measured) if trial.id == self.ranked[0])
-        wishes = [wish for wish in self.wishes if wish.relation != "unimportant"]
-        if (
-            not self.state.options.builtin
-            or not wishes
-            or any(w.target not in {*self.outcomes, *measured[0].parameters} for w in wishes)
-        ):
-            return _chance_to_beat(
-                self.utility, features, self.space.features(self._points([measured[best]]))
-            )
-        random = np.random.default_rng(0)
-        draws = {
-            name: model.draws(features, random.normal(size=400)) for name, model in self.outcomes.items()
-        }
-        draws |= {p.name: column[None] for p, column in zip(self.space.parameters, points.T, strict=True)}
-        scores = np.zeros((400, len(points)))
-        for wish in wishes:
-            if wish.choice is not None:
-                scores += contributions([wish], [self.space.settings(point) for point in points])[:, 0]
-            else:
-                seen = np.array(
-                    [t.values[wish.target] for t in measured if wish.target in t.values], dtype=float
-                )
-                scores += wish.weight * on_scale(wish, draws[wish.target], seen)
-        return (scores > contributions(wishes, [trial.values for trial in measured])[best].sum()).mean(axis=0)
+        if search := self._wish_search():
+            return (search.scores(points) > search.measured_scores().max()).mean(axis=0)
+        best = self._points([self.state.trials[self.ranked[0]]])
+        return _chance_to_beat(self.utility, self.space.features(points), self.space.features(best))
 
     def _why(self, point: np.ndarray) -> str:
         assert self.utility is not None

@@ -23,7 +23,7 @@ from ..ranking import analyse, utility_model
 from ..space import Space
 from ..state import Remark, State, Trial
 from ..surface import Surface, root
-from ..wishes import LIMITS, Wish
+from ..wishes import Wish
 from .problems import Problem
 
 #: Labels the trials of a state, given the last round's labelling.
@@ -76,8 +76,7 @@ class Arm:
     def _search(self, utility: Surface | None, count: int, wishes: Sequence[Wish] = ()) -> np.ndarray:
         assert self.estimate is not None
         ranked = [self.state.measured[i].id for i in np.argsort(-self.estimate, kind="stable")]
-        limited = any(wish.relation in LIMITS for wish in wishes)
-        outcomes = outcome_models(self.state, self.estimate, self.notices) if limited else {}
+        outcomes = outcome_models(self.state, self.estimate, self.notices) if wishes else {}
         trials = Proposer(self.state, ranked, wishes, utility, outcomes, self.notices).propose(count)
         return self.space.points([trial.parameters for trial in trials])
 
