@@ -73,6 +73,6 @@ def chromium():
         flags = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
         context = browser.new_context(viewport={"width": 1440, "height": 1400})
-        context.set_default_timeout(int(__import__("os").environ.get("T", 120)) * 1000)
+        context.set_default_timeout(120_000)
         yield context
         browser.close()

@@ -113,6 +113,16 @@ def test_unreadable_replies_are_named_and_change_nothing():
         assert study.history() == before
 
 
+def test_ratings_that_skip_most_trials_are_asked_for_again_and_not_kept():
+    lazy = iter(['{"ratings": [{"trial": 1, "probability": 0.5}]}'])
+    with judged(
+        lambda body: next(lazy, None) or judge(body) if "ratings" in prompt_of(body) else judge(body),
+        form="scalar",
+        votes=1,
+    ) as (study, _):
+        assert agreement(study) >= 0.9
+
+
 def test_a_dead_endpoint_is_named_and_the_data_can_still_leave(tmp_path):
     url = f"http://127.0.0.1:{free_port()}/v1"
     save_endpoint(name="gone", base_url=url)

@@ -30,19 +30,18 @@ def test_a_model_too_small_to_judge_is_never_trusted_silently():
 
 
 @pytest.mark.slow
-@pytest.mark.filterwarnings("default::UserWarning")
-def test_the_interview_and_both_forms_through_a_real_server():
+@pytest.mark.parametrize(("form", "votes", "product"), [("pairwise", 2, "labels"), ("scalar", 1, "ratings")])
+def test_a_round_through_a_real_server(form, votes, product):
     with transformers_serve(hub.DEFAULT_CHAT, "--dtype", "float32") as url:
         save_endpoint(name="serve", base_url=url, concurrency=1, timeout=900)
-        study = Study.create("real", SPEC | GOAL, f"serve:{hub.DEFAULT_CHAT}")
+        study = Study.create("real", SPEC | GOAL, f"serve:{hub.DEFAULT_CHAT}", form=form, votes=votes)
         study.import_trials([{k: round(v) for k, v in row.items()} for row in rows(3)])
-        print(questions := study.questions())
-        assert len(questions) == 2
-        assert len(study.ranking()) == 3 and study.labels()
-        print(study.summary(), study.labels(), study._exported()["checks"])
-        study.configure(form="scalar", votes=1)
-        assert len(study.ranking()) == 3 and study._exported()["ratings"]
-        print(study._exported()["ratings"])
+        if form == "pairwise":
+            assert len(study.questions()) == 2
+        assert len(study.ranking()) == 3
+        exported = study._exported()
+        assert exported[product]
+        print(exported["summary"], exported[product], exported["checks"])
 
 
 @pytest.mark.slow

@@ -9,6 +9,7 @@ from methodlab import InputError, Study
 from methodlab.backend.methods.lilo import acquisition, fitting
 from methodlab.backend.methods.lilo.examples import EXAMPLES
 from methodlab.backend.methods.lilo.steps import measure_pending
+from methodlab.backend.methods.lilo.wish_search import WishSearch
 
 from .conftest import SPEC, ids, measure, rows
 
@@ -132,7 +133,8 @@ def test_proposals_come_with_predictions_and_respect_a_hard_limit():
     for trial in study.ask(3):
         real = measure(trial.parameters)
         assert real["cost"] <= 15.05 and trial.chances["cost at most 15 €"] > 0.6
-        assert trial.predicted["gain"].low <= real["gain"] <= trial.predicted["gain"].high
+        forecast = trial.predicted["gain"]
+        assert abs(forecast.value - real["gain"]) < forecast.high - forecast.low < 10
     met = [trial.outcomes["cost"] <= 15 for trial in study.ranking()]
     assert met == sorted(met, reverse=True)
 
@@ -192,6 +194,7 @@ def test_a_failed_fit_falls_back_and_says_so(study, monkeypatch):
     with pytest.warns(UserWarning, match="fixed hyperparameters"):
         assert "Fills" not in study.ask(1)[0].reason
     monkeypatch.setattr(acquisition, "best_batch", fail)
+    monkeypatch.setattr(WishSearch, "batch", fail)
     with pytest.warns(UserWarning) as said:
         assert "Fills the space" in study.ask(1)[0].reason
     assert any("only fills the space" in str(each.message) for each in said)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import partial
 from math import ceil, comb
 from typing import Any, TypeVar
 
@@ -189,28 +190,19 @@ class ChatJudge:
         result.notices += _doubts(self._model.name, result.checks)
 
     def _rate(self, state: State, trials: list[Trial], result: Labelling) -> None:
-        groups = [trials[i : i + _RATED_AT_ONCE] for i in range(0, len(trials), _RATED_AT_ONCE)]
         context = prompts.background(state, trials, result.wishes, result.summary)
-        asked = [(group, vote) for group in groups for vote in range(state.options.votes)]
-        requests = [
-            _request(prompts.ratings(context, g), 100 + 90 * len(g), state.options.seed * 100 + vote)
-            for g, vote in asked
-        ]
-        answers = self._ask(requests, _read_ratings, "Rating trials")
-        self._require_most("ratings", answers, result)
+        everything: Answers[dict[str, tuple[float, str]]] = Answers([], [])
+        for start in range(0, len(trials), _RATED_AT_ONCE):
+            group = trials[start : start + _RATED_AT_ONCE]
+            prompt, seed = prompts.ratings(context, group), state.options.seed * 100
+            requests = [_request(prompt, 100 + 90 * len(group), seed + v) for v in range(state.options.votes)]
+            answers = self._ask(requests, partial(_read_ratings, {t.id for t in group}), "Rating trials")
+            everything.values.extend(answers.values)
+            everything.failures.extend(answers.failures)
+        self._require_most("ratings", everything, result)
         for trial in trials:
-            given = [
-                a[trial.id]
-                for (group, _), a in zip(asked, answers.values, strict=True)
-                if a and trial in group and trial.id in a
-            ]
-            if given:
+            if given := [rated[trial.id] for rated in everything.values if rated and trial.id in rated]:
                 result.ratings[trial.id] = float(np.mean([chance for chance, _ in given])), given[0][1]
-        if len(result.ratings) < 2:
-            raise ModelError(
-                f"{self._model.name} rated fewer than two of the trials it was asked about, so nothing was "
-                "changed."
-            )
         if missed := len(trials) - len(result.ratings):
             result.notices.append(
                 f"{self._model.name} left {missed} trials unrated. They are ranked by prediction."
@@ -313,8 +305,8 @@ def _read_verdict(reply: Any) -> tuple[int, str]:
     return "ab".index(match[1].lower()), str(reply.get("reason") or "")[:600]
 
 
-def _read_ratings(reply: Any) -> dict[str, tuple[float, str]]:
-    """Ratings by trial id, never by position."""
+def _read_ratings(asked: set[str], reply: Any) -> dict[str, tuple[float, str]]:
+    """Ratings by trial id, never by position. They must cover most of the trials asked about."""
     ratings = {
         str(each["trial"]).lower().removeprefix("trial").strip(): (
             float(each["probability"]),
@@ -322,6 +314,9 @@ def _read_ratings(reply: Any) -> dict[str, tuple[float, str]]:
         )
         for each in _list(reply, "ratings")
     }
-    if not ratings or not all(0 <= chance <= 1 for chance, _ in ratings.values()):
+    ratings = {trial: rating for trial, rating in ratings.items() if trial in asked}
+    if 2 * len(ratings) <= len(asked):
+        raise ValueError("too few ratings")
+    if not all(0 <= chance <= 1 for chance, _ in ratings.values()):
         raise ValueError("not probabilities")
     return ratings

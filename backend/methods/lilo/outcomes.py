@@ -44,7 +44,7 @@ class OutcomeModel:
         )
 
     def _measured(self, values: np.ndarray) -> np.ndarray:
-        return np.exp(values) if self.log else values.clip(0 if self.never_negative else None)
+        return np.exp(values) if self.log else values.clip(0 if self.never_negative else -np.inf)
 
     def forecast(self, features: np.ndarray) -> Forecast:
         value, low, high = self.interval(features[None])[:, 0]

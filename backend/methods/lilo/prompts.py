@@ -109,11 +109,11 @@ def verdict(context: str, first: str, second: str) -> str:
 
 
 def ratings(context: str, trials: Sequence[Trial]) -> str:
+    # A small model shown one entry writes one entry.
+    entries = ", ".join(f'{{"trial": "{t.id}", "reason": "...", "probability": <0 to 1>}}' for t in trials)
     return (
-        f"{context}\n\nFor each of trials {', '.join(trial.id for trial in trials)}, give a one-sentence "
-        "reason and then "
-        "the probability, from 0 to 1, that the person would be satisfied with it.\n"
-        'Reply in JSON: {"ratings": [{"trial": "<number>", "reason": "...", "probability": <0 to 1>}]}'
+        f"{context}\n\nFor each of these {len(trials)} trials, give a one-sentence reason and then the "
+        f'probability that the person would be satisfied with it.\nReply in JSON: {{"ratings": [{entries}]}}'
     )
 
 

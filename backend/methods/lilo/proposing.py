@@ -157,7 +157,7 @@ class Proposer:
         }
 
     def _promising(self, pool: np.ndarray, count: int, wanted: float, *, refine: bool) -> np.ndarray:
-        """Part of the batch through the outcomes' models where wishes allow, and the rest by the preference model."""
+        """Part of the batch by the outcomes' models, where wishes allow; the rest by the preference model."""
         from .fitting import FAILURES, numerics
 
         points = pool[:0]

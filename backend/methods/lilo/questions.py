@@ -14,8 +14,9 @@ from .wishes import contributions
 _CONFLICT = -0.4  # the correlation between two wishes' scores below which they are said to conflict
 
 
-def still_open(state: State, questions: list[Question]) -> list[Question]:
-    dealt_with = {*state.skipped, *(remark.question for remark in state.remarks)}
+def still_open(state: State, questions: list[Question], change: int = 0, skips: int = 0) -> list[Question]:
+    """Those not answered since the change with this number, nor skipped after the first `skips` were."""
+    dealt_with = {*state.skipped[skips:], *(r.question for r in state.remarks if r.order > change)}
     return [question for question in questions if question.text not in dealt_with]
 
 

@@ -124,16 +124,20 @@ class Rounds:
         kept = self.journal.derived("questions")
         if not kept or kept["digest"] != _interview_digest(state):
             return None
-        return still_open(state, [Question(**question) for question in kept["questions"]])
+        return still_open(state, [Question(**question) for question in kept["questions"]], *kept["since"])
 
     def questions(self, state: State) -> list[Question]:
         if state.options.builtin:
             return builtin_questions(state, self.analysis(state))
         if (questions := self.kept_questions(state, None)) is None:
             questions = self._chat_judge(state).interview(state)
+            # A question may come again in a new round, and is then open again.
+            since = max((remark.order for remark in state.remarks), default=0), len(state.skipped)
             dumped = [question.model_dump(mode="json") for question in questions]
-            self.journal.keep_derived("questions", {"digest": _interview_digest(state), "questions": dumped})
-        return still_open(state, questions)
+            self.journal.keep_derived(
+                "questions", {"digest": _interview_digest(state), "questions": dumped, "since": since}
+            )
+        return questions
 
     def kept_outcomes(self, state: State) -> dict[str, OutcomeModel] | None:
         kept = self.journal.derived("outcomes")

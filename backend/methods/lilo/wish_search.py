@@ -64,7 +64,7 @@ class WishSearch:
         *,
         climb: bool,
     ) -> np.ndarray:
-        """Up to `count` untried points, each adding the most to those before it. Fewer if no more can improve."""
+        """Up to `count` untried points, each adding the most to those before it, while any adds."""
         best = self.measured_scores().max()
 
         def gains(points: np.ndarray) -> np.ndarray:

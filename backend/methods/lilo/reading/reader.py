@@ -106,7 +106,7 @@ class Reader:
         elif bare and lexicon.RETRACTION.search(text):
             state.retracts = True
         elif lexicon.REVERSAL.search(text) and not clause.numbers and not cues.direction(text)[0]:
-            named = [mention.target for mention in clause.named] or [state.subject]
+            named = [mention.target for mention in clause.named] or [state.subject or ""]
             reading.wishes += [
                 Wish(
                     target=old.target,
