@@ -7,6 +7,7 @@ they can read a sentence.
 from __future__ import annotations
 
 from collections.abc import Mapping, MutableMapping, Sequence
+from textwrap import shorten
 from typing import Any
 
 import numpy as np
@@ -119,7 +120,8 @@ class BuiltinJudge:
             )
             if key not in self._memory:
                 self._progress(
-                    0.5 * done / len(remarks), f"Reading “{remark.text[:60]}” with {self._reader_name}"
+                    0.5 * done / len(remarks),
+                    f"Reading “{shorten(remark.text, 50, placeholder='…')}” with {self._reader_name}",
                 )
                 self._memory[key] = reader.read(remark.text, earlier, remark.about).model_dump(mode="json")
             reading = readings[remark.id] = Reading(**self._memory[key])

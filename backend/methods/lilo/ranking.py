@@ -17,6 +17,7 @@ from .wishes import Wish, contributions
 
 _DRAWS = 1000
 _JOINTLY = 300  # the leaders are drawn together; further down, each trial alone
+_ASKED_ABOUT = 7  # further down, a wide doubt gives a high EUBO to pairs that nobody would hesitate over
 _WEIGHT_DOUBT = 0.4  # the standard deviation of the log of a wish's weight
 _KEPT_IF_UNCONFIRMED = 0.7
 
@@ -164,7 +165,7 @@ def _standings(ids: list[str], mean: np.ndarray, draws: np.ndarray) -> dict[str,
 
 
 def _doubtful(ids: list[str], mean: np.ndarray, draws: np.ndarray) -> list[tuple[str, str]]:
-    leaders = np.argsort(-mean, kind="stable")[:30]
+    leaders = np.argsort(-mean, kind="stable")[:_ASKED_ABOUT]
     if len(leaders) < 2:
         return []
     values = eubo(mean[leaders], np.cov(draws[:, leaders].T))

@@ -54,8 +54,9 @@ def _remark(work: Work, remark: Remark) -> None:
     with st.container(border=True, gap="xsmall"):
         if remark.question:
             st.caption(f"Asked: {escape(remark.question)}")
-        with st.container(horizontal=True):
-            st.markdown(escape(remark.text), width="stretch")
+        words, pencil = st.columns([14, 1], gap="xsmall")
+        words.markdown(escape(remark.text))
+        with pencil:
             st.button(
                 "",
                 icon=":material/edit:",

@@ -29,8 +29,14 @@ def benchmark_figures(run: Run) -> list[Figure]:
         colour = GREY if method == "random" else COLOURS[list(_NAMES).index(method)]
         points = [Metric.of(values) for values in zip(*curves, strict=True)]
         rounds: list[float] = list(range(1, len(points) + 1))
-        if len(curves) > 1:
-            band(figure, rounds, [p.low or 0 for p in points], [p.high or 0 for p in points], colour)
+        if len(curves) > 1:  # every utility lies between 0 and 1
+            band(
+                figure,
+                rounds,
+                [max(p.low or 0, 0) for p in points],
+                [min(p.high or 0, 1) for p in points],
+                colour,
+            )
         name = arm_name(run, method)
         figure.add_scatter(
             x=rounds,
