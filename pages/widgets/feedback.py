@@ -13,11 +13,11 @@ from methodlab.backend.errors import InputError
 
 
 def escape(text: object) -> str:
-    """Text that Markdown shows as it is."""
-    escaped = re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", str(text).strip())
+    """Text that Markdown shows as it is. Little is escaped, since a screen reader gets labels unrendered."""
+    escaped = re.sub(r"([\\`*_\[\]<>#~$|&])", r"\\\1", re.sub(r"\s*\n\s*", "  \n", str(text).strip()))
+    escaped = re.sub(r"(?m)^(\d*)([-+=.)])(?=[-=\s]|$)", r"\1\\\2", escaped)  # lists and rules
     # Streamlit finds :icons: and addresses after undoing escapes; an invisible joiner hides them.
-    escaped = re.sub(r"(\\:)(?=\S)|(\\@)|(www)(?=\\\.)", "\\g<0>\u2060", escaped)
-    return re.sub(r"\s*\n\s*", "  \n", escaped)
+    return re.sub(r":(?=\S)|@|www(?=\.)", "\\g<0>\u2060", escaped)
 
 
 @contextmanager
