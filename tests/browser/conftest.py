@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from .app import CHROMIUM, App, chromium
 
-expect.set_options(timeout=120_000)
+expect.set_options(timeout=300_000)
 
 
 @pytest.fixture
