@@ -203,6 +203,10 @@ class ChatJudge:
         for trial in trials:
             if given := [rated[trial.id] for rated in everything.values if rated and trial.id in rated]:
                 result.ratings[trial.id] = float(np.mean([chance for chance, _ in given])), given[0][1]
+        if len({chance for chance, _ in result.ratings.values()}) == 1:
+            result.notices.append(
+                f"{self._model.name} rated every trial the same, so their order means nothing."
+            )
         if missed := len(trials) - len(result.ratings):
             result.notices.append(
                 f"{self._model.name} left {missed} trials unrated. They are ranked by prediction."
