@@ -46,6 +46,9 @@ class Proposer:
         self._hard = [wish for wish in self._limits if wish.hard]
         self.space = Space(self.state.spec, self.wishes)
         self._tried = self._points(list(self.state.trials.values()))
+        self._failures = self.space.features(
+            self._points([t for t in self.state.trials.values() if t.failed])
+        )
         self._random = np.random.default_rng([self.state.options.seed, len(self.state.trials)])
 
     def _points(self, trials: Sequence[Trial]) -> np.ndarray:
@@ -128,6 +131,7 @@ class Proposer:
                 "parameters' ranges."
             )
 
+    @cached_property
     def _wish_search(self) -> WishSearch | None:
         """None unless wishes decide which trial is best, and all that they are about can be predicted."""
         wishes = [wish for wish in self.wishes if wish.relation != "unimportant"]
@@ -141,9 +145,7 @@ class Proposer:
     def _log_weight(self, x: Any, wanted: float, held: Sequence[Wish] = (), xp: Any = np) -> Any:
         """What the limits and past failures take off the value of features `x`, in NumPy or torch."""
         models = self.outcomes if xp is np else self._in_torch
-        failures = xp.asarray(
-            self.space.features(self._points([t for t in self.state.trials.values() if t.failed]))
-        )
+        failures = xp.asarray(self._failures)
         nearness = xp.exp(-((x[..., None, :] - failures) ** 2).sum(-1) / (2 * _FAILURE_REACH**2))
         hard = sum((models[wish.target].log_chance(wish, x) for wish in self._hard), 0 * x[..., 0])
         soft = sum(_HOLD * models[wish.target].log_chance(wish, x) for wish in held)
@@ -163,7 +165,7 @@ class Proposer:
         points = pool[:0]
         try:
             with numerics():
-                if not self.state.options.paper and (search := self._wish_search()):
+                if not self.state.options.paper and (search := self._wish_search):
                     pending = self._points([t for t in self.state.trials.values() if t.status == "pending"])
 
                     def weight(points: np.ndarray) -> np.ndarray:
@@ -212,7 +214,7 @@ class Proposer:
         baseline = self.space.features(self._points(rivals or self.state.measured))
         if not rivals:
             baseline = baseline[[self.utility.mean(baseline).argmin()]]
-        weighted = self._hard or held or any(trial.failed for trial in trials)
+        weighted = self._hard or held or len(self._failures)
         log_weight = partial(self._log_weight, wanted=wanted, held=held, xp=torch) if weighted else None
         baseline, tried = np.vstack([baseline, self.space.features(beside)]), np.vstack([self._tried, beside])
         value = LogNEI(self.utility, baseline, count, int(self._random.integers(2**31)), log_weight)
@@ -249,7 +251,7 @@ class Proposer:
         The preference model takes its labels as exact, and so is surer than it should be.
         """
         assert self.utility is not None
-        if search := self._wish_search():
+        if search := self._wish_search:
             return (search.scores(points) > search.measured_scores().max()).mean(axis=0)
         best = self._points([self.state.trials[self.ranked[0]]])
         return _chance_to_beat(self.utility, self.space.features(points), self.space.features(best))
