@@ -14,30 +14,9 @@ from tests.serve import free_port
 from tests.waiting import eventually
 
 from .app import App
+from .steps import choose, click, enter, sees, view
 
 pytestmark = [pytest.mark.browser, pytest.mark.model]
-
-
-def click(place, name):
-    place.get_by_role("button", name=name, exact=True).locator("visible=true").first.click()
-
-
-def enter(box, text):
-    box.fill(text)
-    box.press("Tab")
-
-
-def view(page, name):
-    page.get_by_role("radio", name=name, exact=True).click()
-
-
-def choose(page, label, option):
-    page.get_by_role("combobox", name=label).locator("visible=true").first.click()
-    page.get_by_role("option", name=option).first.click()
-
-
-def sees(place, text):
-    expect(place.get_by_text(text).locator("visible=true").first).to_be_visible()
 
 
 def test_the_whole_loop_from_a_table_survives_a_refresh_a_second_tab_and_a_restart(tab, tmp_path):
@@ -214,7 +193,8 @@ def test_an_endpoint_is_saved_tested_and_made_the_judge(app, tab):
 def test_the_benchmark_page_runs_its_smoke_preset(app, tab):
     page = tab(f"{app.url}/lilo-benchmark")
     view(page, "smoke")
-    expect(page.get_by_label("Judge", exact=True)).to_have_value("oracle")
+    # For a moment the page holds the fields of both presets.
+    expect(page.locator('input[aria-label="Judge"][value="oracle"]')).to_be_visible()
     click(page, "Run")
     sees(page, "LILO with oracle labels (upper bound)")
     assert "run=" in page.url and not app.has_torch()
