@@ -98,6 +98,10 @@ class Context:
         """Show the metrics so far. The result's replace them."""
         self.send({"metrics": Result.model_validate({"metrics": metrics}).model_dump(mode="json")["metrics"]})
 
+    def preview(self, data: Mapping[str, Any]) -> None:
+        """Show JSON as the run's `data` while it goes on, such as the responses so far."""
+        self.send({"data": dict(data)})
+
     def artifact(self, name: str, filename: str) -> Path:
         """The path at which to write a file or folder that the run keeps."""
         self.artifacts[name] = self.folder / filename

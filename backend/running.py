@@ -15,7 +15,7 @@ from .home import home
 from .jobs import Job, Outcome, execute
 from .models.hub import Progress, silent
 from .store import blobs, runs
-from .store.runs import Claim, Run
+from .store.runs import Claim, Lane, Run
 
 
 def submit(
@@ -25,7 +25,7 @@ def submit(
     preset: str | None = None,
     seed: int = 0,
     subject: str | None = None,
-    inline: bool = False,
+    lane: Lane | None = None,
 ) -> Run:
     """Check the settings, copy the files they name into the store, and queue the run."""
     experiment = registry.experiment(name)
@@ -39,7 +39,7 @@ def submit(
             inputs[setting] = [
                 {part: blobs.put(content) for part, content in blobs.gather(path).items()} for path in paths
             ]
-    lane = "inline" if inline else experiment.lane
+    lane = lane or experiment.lane
     return runs.create(name, checked.model_dump(mode="json"), inputs, seed=seed, lane=lane, subject=subject)
 
 
@@ -77,7 +77,7 @@ def run_here(
     progress: Progress = silent,
 ) -> Run:
     """Run in this process and return the record. Bad input found on the way is recorded, then raised."""
-    run = submit(name, settings, preset=preset, seed=seed, inline=True)
+    run = submit(name, settings, preset=preset, seed=seed, lane="inline")
     if (claim := runs.claim("inline", run.id)) is None:
         return runs.get(run.id)
     over = threading.Event()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Sequence
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -13,19 +12,17 @@ from transformers import AutoTokenizer, DynamicCache
 from transformers.utils import logging
 
 from ..errors import ModelError
-from . import hub
+from . import hub, warm
 from .devices import Precision, best_device, best_precision
 from .weights import load_causal
 
 
 def local_model(name: str, progress: hub.Progress = hub.silent) -> LocalModel:
-    """The model with this hub id or folder. The last one used stays in memory."""
-    return _warm(hub.fetch(name, progress))
-
-
-@lru_cache(maxsize=1)
-def _warm(folder: Path) -> LocalModel:
-    return LocalModel(folder)
+    """The model with this hub id or folder. It stays in memory while there is room."""
+    folder, device = hub.fetch(name, progress), best_device()
+    return warm.keep(
+        ("language", folder, device), lambda: LocalModel(folder, device), warm.size_on_disk(folder), device
+    )
 
 
 class LocalModel:
