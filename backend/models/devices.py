@@ -23,7 +23,10 @@ Precision = Literal["float32", "bfloat16", "float16", "upcast"]
 #: What a run may ask for.
 Wish = Literal["auto", "gpu", "cpu"]
 
-_COUNT_GPUS = "import torch; print(*['cuda'] * torch.cuda.device_count() or ['mps'] * torch.backends.mps.is_available())"
+_COUNT_GPUS = """
+import torch
+print(*["cuda"] * torch.cuda.device_count() or ["mps"] * torch.backends.mps.is_available())
+"""
 # torch raises a plain RuntimeError on the CPU and MPS, and so do CUDA's own libraries.
 _OUT_OF_MEMORY = ("out of memory", "can't allocate memory", "not enough memory", "alloc_failed")
 
