@@ -5,16 +5,22 @@ from __future__ import annotations
 import hashlib
 import json
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass
+from typing import Any
 
 from ..store import memos
 
 
 @dataclass(frozen=True)
 class Request:
-    """One completion. Requests that differ only in `sample` are independent draws."""
+    """One completion. Requests that differ only in `sample` are independent draws.
+
+    `history` holds earlier (user, assistant) exchanges. `schema` is a JSON Schema as JSON text: a local
+    model cannot break it, and an endpoint is asked to follow it.
+    """
 
     prompt: str
     system: str = ""
@@ -22,10 +28,31 @@ class Request:
     max_tokens: int = 512
     json: bool = False
     sample: int = 0
+    history: tuple[tuple[str, str], ...] = ()
+    top_p: float = 1.0
+    schema: str = ""
 
     def messages(self) -> list[dict[str, str]]:
         system = [{"role": "system", "content": self.system}] if self.system else []
-        return [*system, {"role": "user", "content": self.prompt}]
+        earlier = [
+            {"role": role, "content": text}
+            for exchange in self.history
+            for role, text in zip(("user", "assistant"), exchange, strict=True)
+        ]
+        return [*system, *earlier, {"role": "user", "content": self.prompt}]
+
+    def fields(self) -> dict[str, Any]:
+        """What identifies the request. Later fields count only when set, so that stored replies are found."""
+        later = {"history": (), "top_p": 1.0, "schema": ""}
+        return {name: value for name, value in asdict(self).items() if later.get(name) != value}
+
+
+def without_system_role(messages: list[dict[str, str]]) -> list[dict[str, str]]:
+    """The same messages for a model that takes no system message: its text opens the first prompt."""
+    if messages[0]["role"] != "system":
+        return messages
+    system, first, *rest = messages
+    return [{"role": "user", "content": f"{system['content']}\n\n{first['content']}"}, *rest]
 
 
 @dataclass(frozen=True)
@@ -66,30 +93,55 @@ class ChatModel(ABC):
     def _generate(self, requests: Sequence[Request]) -> Generator[tuple[int, Reply], None, None]:
         """Yield (index, reply) in any order. Raise ModelError when no request can succeed."""
 
+    def _stream(
+        self, requests: Sequence[Request], partial: Callable[[int, str], None] | None
+    ) -> Generator[tuple[int, Reply], None, None]:
+        """`_generate`, for a model that can also show unfinished text."""
+        return self._generate(requests)
+
     def complete(
         self,
         requests: Sequence[Request],
         *,
         check: Callable[[Reply], bool] = lambda reply: True,
         progress: Callable[[int, int], None] = lambda done, total: None,
+        arrived: Callable[[int, Reply], None] = lambda index, reply: None,
+        partial: Callable[[int, str], None] | None = None,
     ) -> list[Reply]:
         """Replies in the requests' order.
 
         Each is stored as it arrives, so a stopped batch is not paid for twice. A failure, or a
         reply that does not pass `check`, is not stored: asking again asks the model again.
+        `arrived` hears of every reply, cached ones first. A local model also tells `partial` the text
+        so far, a few times a second. Either may raise to stop the batch.
         """
         keys = [self._key(request) for request in requests]
-        replies = {key: Reply(**kept) for key in set(keys) if (kept := memos.get("replies", key))}
+        places: dict[str, list[int]] = defaultdict(list)
+        for index, key in enumerate(keys):
+            places[key].append(index)
+        replies = {key: Reply(**kept) for key in places if (kept := memos.get("replies", key))}
         self.usage.cached += len(replies)
-        wanted = [item for item in dict(zip(keys, requests, strict=True)).items() if item[0] not in replies]
+        for index, key in enumerate(keys):
+            if key in replies:
+                arrived(index, replies[key])
+        wanted = [key for key in places if key not in replies]
+
+        def show(number: int, text: str) -> None:
+            for index in places[wanted[number]]:
+                if partial:
+                    partial(index, text)
+
         if wanted:
-            with closing(self._generate([request for _, request in wanted])) as arriving:
-                for done, (index, reply) in enumerate(arriving, 1):
-                    key = wanted[index][0]
+            asked = [requests[places[key][0]] for key in wanted]
+            with closing(self._stream(asked, show if partial else None)) as arriving:
+                for done, (number, reply) in enumerate(arriving, 1):
+                    key = wanted[number]
                     replies[key] = reply
                     self._count(reply)
                     if reply.error is None and check(reply):
                         memos.put("replies", key, asdict(reply))
+                    for index in places[key]:
+                        arrived(index, reply)
                     progress(done, len(wanted))
         return [replies[key] for key in keys]
 
@@ -104,4 +156,4 @@ class ChatModel(ABC):
         self.usage.completion_tokens += reply.completion_tokens
 
     def _key(self, request: Request) -> str:
-        return hashlib.sha256(json.dumps([self._identity, asdict(request)]).encode()).hexdigest()
+        return hashlib.sha256(json.dumps([self._identity, request.fields()]).encode()).hexdigest()

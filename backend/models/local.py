@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import torch
 from transformers import AutoTokenizer, DynamicCache
@@ -14,6 +14,8 @@ from transformers.utils import logging
 from ..errors import ModelError
 from . import hub, warm
 from .devices import Precision, best_device, best_precision
+from .drafts import Draft
+from .grammars import Grammars
 from .weights import load_causal
 
 
@@ -114,32 +116,43 @@ class LocalModel:
             row += len(ending) - 1
         return scores
 
-    def generate(
-        self, prompts: Sequence[list[int]], *, max_tokens: int, temperature: float, seed: int
-    ) -> list[tuple[str, int, bool]]:
-        """For each prompt: the text that follows, its length in tokens, and whether it was cut off."""
+    def log_likelihoods(
+        self,
+        pairs: Sequence[tuple[str, str]],
+        progress: Callable[[int, int], None] = lambda done, total: None,
+    ) -> list[list[float]]:
+        """The log-probability of each token of each (context, continuation). A context may be empty."""
+        results = []
+        for context, continuation in pairs:
+            ids, ending = self.encode(context) or [self.tokenizer.bos_token_id], self.encode(continuation)
+            if (needed := len(ids) + len(ending)) > self.context_length:
+                raise ModelError(f"A text takes {needed} tokens and the model reads {self.context_length}.")
+            with self._lock, torch.inference_mode():
+                results.append(self._score(ids, [ending])[0] if ending else [])
+            progress(len(results), len(pairs))
+        return results
+
+    @cached_property
+    def stops(self) -> frozenset[int]:
         configured = self.network.generation_config.eos_token_id
-        stops = {self.tokenizer.eos_token_id, *(configured if isinstance(configured, list) else [configured])}
-        stops.discard(None)
-        width, pad = max(map(len, prompts)), min(stops)
-        ids = torch.tensor([[pad] * (width - len(p)) + p for p in prompts], device=self.device)
-        mask = torch.tensor([[0] * (width - len(p)) + [1] * len(p) for p in prompts], device=self.device)
-        sampling: dict[str, Any] = (
-            {"temperature": temperature, "top_k": 0, "top_p": 1.0} if temperature else {}
-        )
-        with self._lock, torch.inference_mode(), torch.random.fork_rng():
-            torch.manual_seed(seed)
-            output = self.network.generate(
-                input_ids=ids,
-                attention_mask=mask,
-                max_new_tokens=max_tokens,
-                do_sample=temperature > 0,
-                pad_token_id=pad,
-                eos_token_id=sorted(stops),
-                **sampling,
-            )
-        replies = []
-        for row in output[:, width:].tolist():
-            end = next((i for i, token in enumerate(row) if token in stops), len(row))
-            replies.append((self.tokenizer.decode(row[:end], skip_special_tokens=True), end, end == len(row)))
-        return replies
+        stops = [self.tokenizer.eos_token_id, *(configured if isinstance(configured, list) else [configured])]
+        return frozenset(stop for stop in stops if stop is not None)
+
+    @cached_property
+    def grammars(self) -> Grammars:
+        return Grammars(self.tokenizer, self.stops)
+
+    def write(self, drafts: Sequence[Draft]) -> Iterator[list[int]]:
+        """Write the drafts to their ends. After each step, yields the numbers of those that grew."""
+        for number, draft in enumerate(drafts):
+            cache, seen = DynamicCache(), 0
+            while not draft.finished:
+                ids = draft.prompt + draft.tokens
+                with self._lock, torch.inference_mode():
+                    fresh = torch.tensor([ids[seen:]], device=self.device)
+                    logits = self.network(input_ids=fresh, cache=cache, logits_to_keep=1).logits[0, -1]
+                seen = len(ids)
+                draft.extend(logits.float().cpu().numpy())
+                if not draft.finished:
+                    yield [number]
+            yield [number]

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Set
 from enum import Enum, auto
 from typing import Any
 
-from .chat import Reply, Request
+from .chat import Reply, Request, without_system_role
 from .faults import Fault, Kind, shorten
 from .replies import without_reasoning
 
@@ -19,6 +19,8 @@ REASONING_TOKENS = 4096
 class Quirk(Enum):
     NO_MAX_TOKENS = auto()
     NO_TEMPERATURE = auto()
+    NO_TOP_P = auto()
+    NO_JSON_SCHEMA = auto()
     NO_RESPONSE_FORMAT = auto()
     NO_SYSTEM_ROLE = auto()
     NO_GENERATION_CONFIG = auto()
@@ -28,6 +30,8 @@ class Quirk(Enum):
 
 WARNINGS = {
     Quirk.NO_TEMPERATURE: "refuses a temperature, so its own default is used.",
+    Quirk.NO_TOP_P: "refuses top_p, so its own default is used.",
+    Quirk.NO_JSON_SCHEMA: "refuses a JSON schema, so the shape of its replies is not enforced.",
     Quirk.NO_RESPONSE_FORMAT: "refuses response_format, so JSON is asked for in the prompt only.",
     Quirk.NO_SYSTEM_ROLE: "refuses a system message, so that text opens the prompt instead.",
     Quirk.REASONS: f"reasons before it answers, so each call may use {REASONING_TOKENS} more tokens.",
@@ -38,7 +42,7 @@ def build_body(model: str, request: Request, quirks: Set[Quirk], extra: dict[str
     """`n` is never sent, since many servers ignore it. The user's `extra` fields have the last word."""
     messages = request.messages()
     if Quirk.NO_SYSTEM_ROLE in quirks:
-        messages = [{"role": "user", "content": "\n\n".join(each["content"] for each in messages)}]
+        messages = without_system_role(messages)
     for message in messages:
         message["content"] = message["content"].encode(errors="replace").decode()
     body: dict[str, Any] = {"model": model, "messages": messages, "stream": False}
@@ -48,13 +52,22 @@ def build_body(model: str, request: Request, quirks: Set[Quirk], extra: dict[str
         body[field] = request.max_tokens + (REASONING_TOKENS if Quirk.REASONS in quirks else 0)
     if Quirk.NO_TEMPERATURE not in quirks:
         body["temperature"] = request.temperature
-    # OpenAI rejects JSON mode unless the messages mention JSON.
-    mentioned = "json" in (request.system + request.prompt).lower()
-    if request.json and mentioned and Quirk.NO_RESPONSE_FORMAT not in quirks:
-        body["response_format"] = {"type": "json_object"}
+    if request.top_p < 1 and Quirk.NO_TOP_P not in quirks:
+        body["top_p"] = request.top_p
+    if Quirk.NO_RESPONSE_FORMAT not in quirks and (form := _response_format(request, quirks)):
+        body["response_format"] = form
     if Quirk.GREEDY in quirks and Quirk.NO_GENERATION_CONFIG not in quirks and request.temperature > 0:
         body["generation_config"] = json.dumps({"do_sample": True})
     return body | extra
+
+
+def _response_format(request: Request, quirks: Set[Quirk]) -> dict[str, Any] | None:
+    if request.schema and Quirk.NO_JSON_SCHEMA not in quirks:
+        # Not strict, in which OpenAI refuses optional properties and limits on length.
+        return {"type": "json_schema", "json_schema": {"name": "reply", "schema": json.loads(request.schema)}}
+    # OpenAI rejects JSON mode unless the messages mention JSON.
+    mentioned = any("json" in message["content"].lower() for message in request.messages())
+    return {"type": "json_object"} if (request.json or request.schema) and mentioned else None
 
 
 def suspects(fault: Fault, body: dict[str, Any]) -> list[Quirk]:
@@ -65,6 +78,8 @@ def suspects(fault: Fault, body: dict[str, Any]) -> list[Quirk]:
     signs = {
         Quirk.NO_MAX_TOKENS: r"max_(completion_)?tokens",
         Quirk.NO_TEMPERATURE: r"temperature",
+        Quirk.NO_TOP_P: r"top.p\b",
+        Quirk.NO_JSON_SCHEMA: r"response.format|schema|grammar|json.(mode|object)",
         Quirk.NO_RESPONSE_FORMAT: r"response.format|json.(mode|object)",
         Quirk.NO_SYSTEM_ROLE: r"system.{0,20}(role|message|prompt)|role.{0,40}system|roles must alternate",
         Quirk.NO_GENERATION_CONFIG: r"generation_config",
@@ -72,7 +87,7 @@ def suspects(fault: Fault, body: dict[str, Any]) -> list[Quirk]:
     named = [quirk for quirk, sign in signs.items() if re.search(sign, words)]
     # Of what is sent, this is the field most often rejected without being named.
     unnamed = fault.kind is Kind.REJECTED and "response_format" in body
-    return named or ([Quirk.NO_RESPONSE_FORMAT] if unnamed else [])
+    return named or ([Quirk.NO_JSON_SCHEMA, Quirk.NO_RESPONSE_FORMAT] if unnamed else [])
 
 
 def shown_by(completion: dict[str, Any], headers: Mapping[str, str], reply: Reply) -> set[Quirk]:

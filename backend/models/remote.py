@@ -195,7 +195,8 @@ class RemoteChat(ChatModel):
 
     def _most_tokens(self, request: Request) -> int:
         reasoning = quirks.REASONING_TOKENS if Quirk.REASONS in self._quirks else 0
-        return quirks.estimate_tokens(request.system + request.prompt) + request.max_tokens + reasoning
+        sent = "".join(message["content"] for message in request.messages())
+        return quirks.estimate_tokens(sent) + request.max_tokens + reasoning
 
     def _note_draw(self, request: Request, reply: Reply) -> None:
         if request.temperature > 0 and reply.error is None:

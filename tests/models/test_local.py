@@ -1,3 +1,5 @@
+import json
+
 import pytest
 import torch
 from transformers import AutoModelForCausalLM
@@ -52,10 +54,23 @@ def test_a_gpu_agrees_with_the_cpu(exact):
     )
 
 
-def test_a_batch_replies_as_its_prompts_would_alone(exact):
-    prompts = [exact.encode(text) for text in ("One, two, three,", PREFIX + "The capital of France is")]
-    settings = {"max_tokens": 4, "temperature": 0, "seed": 0}
-    assert exact.generate(prompts, **settings) == [exact.generate([p], **settings)[0] for p in prompts]
+def test_a_batch_replies_as_a_schema_demands():
+    item = {
+        "type": "object",
+        "properties": {
+            "name": {"type": "string", "maxLength": 9},
+            "age": {"type": "integer", "minimum": 3, "maximum": 7},
+        },
+        "required": ["name", "age"],
+        "additionalProperties": False,
+    }
+    schema = {"type": "array", "items": item, "minItems": 2, "maxItems": 2}
+    [reply] = open_chat(f"local:{TINY_MODEL}").complete(
+        [Request("Invent cats.", temperature=1, top_p=0.9, schema=json.dumps(schema))]
+    )
+    cats = json.loads(reply.text)
+    assert [list(cat) for cat in cats] == [["name", "age"]] * 2 and not reply.cut_off
+    assert all(len(cat["name"]) <= 9 and 3 <= cat["age"] <= 7 for cat in cats)
 
 
 def test_a_local_model_chats_samples_and_reports_what_does_not_fit():
