@@ -34,6 +34,16 @@ def completion(content, finish_reason="stop", usage=(10, 5), **message) -> Raw:
     return Raw(200, body)
 
 
+def streamed(*pieces, finish_reason="stop", done=True) -> Raw:
+    """A completion as server-sent events, with its usage in a last chunk that has no choices."""
+    chunks = [{"choices": [{"index": 0, "delta": {"content": piece}}]} for piece in pieces]
+    if done:
+        chunks.append({"choices": [{"index": 0, "delta": {}, "finish_reason": finish_reason}]})
+        chunks.append({"choices": [], "usage": {"prompt_tokens": 10, "completion_tokens": len(pieces)}})
+    events = [*map(json.dumps, chunks), *["[DONE]"] * done]
+    return Raw(200, iter(f"data: {each}\r\n\r\n" for each in events), {"Content-Type": "text/event-stream"})
+
+
 def error(status, message, code=None, headers=None) -> Raw:
     return Raw(status, {"error": {"message": message, "code": code}}, headers or {})
 

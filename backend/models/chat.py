@@ -11,6 +11,8 @@ from contextlib import closing
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from ..errors import InputError
+from ..home import home
 from ..store import memos
 
 
@@ -31,6 +33,17 @@ class Request:
     history: tuple[tuple[str, str], ...] = ()
     top_p: float = 1.0
     schema: str = ""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "history", tuple(map(tuple, self.history)))  # JSON turns tuples into lists
+        if not 0 < self.top_p <= 1:
+            raise InputError(f"top_p must be above 0 and at most 1, not {self.top_p}.")
+        try:
+            usable = isinstance(json.loads(self.schema or "{}"), dict)
+        except (ValueError, RecursionError):
+            usable = False
+        if not usable:
+            raise InputError('The schema must be a JSON object, like {"type": "array"}.')
 
     def messages(self) -> list[dict[str, str]]:
         system = [{"role": "system", "content": self.system}] if self.system else []
@@ -79,6 +92,16 @@ class Usage:
         return self.prompt_tokens + self.completion_tokens
 
 
+@dataclass(frozen=True)
+class Listener:
+    """Takes, by a request's index, what a model has to say besides the replies that it yields."""
+
+    #: Text that is still being written. None when nobody is watching.
+    partial: Callable[[int, str], None] | None = None
+    #: A reply that was paid for, and that the batch stopped too early to take. Any thread may call it.
+    late: Callable[[int, Reply], None] = lambda index, reply: None
+
+
 class ChatModel(ABC):
     """A model by name. `identity` tells apart two models of one name, such as on two servers."""
 
@@ -88,15 +111,17 @@ class ChatModel(ABC):
         #: What the server or model did that the user should know of, each said once.
         self.warnings: list[str] = []
         self._identity = identity
+        #: Where earlier versions stored this model's replies. They are still found there.
+        self._former_identity = ""
 
     @abstractmethod
     def _generate(self, requests: Sequence[Request]) -> Generator[tuple[int, Reply], None, None]:
         """Yield (index, reply) in any order. Raise ModelError when no request can succeed."""
 
     def _stream(
-        self, requests: Sequence[Request], partial: Callable[[int, str], None] | None
+        self, requests: Sequence[Request], listener: Listener
     ) -> Generator[tuple[int, Reply], None, None]:
-        """`_generate`, for a model that can also show unfinished text."""
+        """`_generate`, for a model that has something to tell a listener."""
         return self._generate(requests)
 
     def complete(
@@ -119,7 +144,7 @@ class ChatModel(ABC):
         places: dict[str, list[int]] = defaultdict(list)
         for index, key in enumerate(keys):
             places[key].append(index)
-        replies = {key: Reply(**kept) for key in places if (kept := memos.get("replies", key))}
+        replies = {key: kept for key in places if (kept := self._stored(requests[places[key][0]]))}
         self.usage.cached += len(replies)
         for index, key in enumerate(keys):
             if key in replies:
@@ -131,15 +156,23 @@ class ChatModel(ABC):
                 if partial:
                     partial(index, text)
 
+        def keep(number: int, reply: Reply) -> None:
+            if reply.error is None and check(reply):
+                memos.put("replies", wanted[number], asdict(reply))
+
+        def keep_late(number: int, reply: Reply) -> None:
+            if home() == folder:  # the process may have turned to another data folder since
+                keep(number, reply)
+
         if wanted:
+            folder = home()
             asked = [requests[places[key][0]] for key in wanted]
-            with closing(self._stream(asked, show if partial else None)) as arriving:
+            with closing(self._stream(asked, Listener(show if partial else None, keep_late))) as arriving:
                 for done, (number, reply) in enumerate(arriving, 1):
                     key = wanted[number]
                     replies[key] = reply
                     self._count(reply)
-                    if reply.error is None and check(reply):
-                        memos.put("replies", key, asdict(reply))
+                    keep(number, reply)
                     for index in places[key]:
                         arrived(index, reply)
                     progress(done, len(wanted))
@@ -155,5 +188,11 @@ class ChatModel(ABC):
         self.usage.prompt_tokens += reply.prompt_tokens
         self.usage.completion_tokens += reply.completion_tokens
 
-    def _key(self, request: Request) -> str:
-        return hashlib.sha256(json.dumps([self._identity, request.fields()]).encode()).hexdigest()
+    def _stored(self, request: Request) -> Reply | None:
+        kept = memos.get("replies", self._key(request))
+        if not kept and self._former_identity:
+            kept = memos.get("replies", self._key(request, self._former_identity))
+        return Reply(**kept) if kept else None
+
+    def _key(self, request: Request, identity: str = "") -> str:
+        return hashlib.sha256(json.dumps([identity or self._identity, request.fields()]).encode()).hexdigest()

@@ -11,7 +11,7 @@ from typing import Any
 
 from .chat import Reply, Request, without_system_role
 from .faults import Fault, Kind, shorten
-from .replies import without_reasoning
+from .replies import is_json, without_reasoning
 
 REASONING_TOKENS = 4096
 
@@ -73,6 +73,8 @@ def _response_format(request: Request, quirks: Set[Quirk]) -> dict[str, Any] | N
 def suspects(fault: Fault, body: dict[str, Any]) -> list[Quirk]:
     """The quirks that may explain a rejection, likeliest first. Only a later success proves one."""
     words = fault.said.casefold()
+    if fault.kind is Kind.UNFIT and "schema" in words:  # such as a limit on its size
+        return [Quirk.NO_JSON_SCHEMA]
     if fault.kind not in (Kind.REJECTED, Kind.BROKEN):
         return []
     signs = {
@@ -121,6 +123,10 @@ def read_reply(completion: dict[str, Any], body: dict[str, Any]) -> tuple[Reply,
         warnings.append("reports no token usage, so tokens are estimated from the length of the text.")
         prompt_tokens = prompt_tokens or sum(estimate_tokens(each["content"]) for each in body["messages"])
         written = written or estimate_tokens(content + _reasoning(message))
+
+    enforced = _object(body.get("response_format")).get("type") == "json_schema"
+    if enforced and text and not cut_off and not is_json(text):
+        warnings.append("accepts a JSON schema and does not enforce it, so some replies may be unusable.")
 
     error = None
     if not choice:

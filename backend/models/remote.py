@@ -17,7 +17,7 @@ from threading import Event, Thread
 
 from ..errors import InputError, ModelError
 from . import quirks
-from .chat import ChatModel, Reply, Request
+from .chat import ChatModel, Listener, Reply, Request
 from .endpoints import Endpoint
 from .faults import Fault, Kind
 from .quirks import Quirk
@@ -62,6 +62,11 @@ class RemoteChat(ChatModel):
         return self._adapt(Request("Reply with the word OK.", max_tokens=16), Event())
 
     def _generate(self, requests: Sequence[Request]) -> Generator[tuple[int, Reply], None, None]:
+        return self._stream(requests, Listener())
+
+    def _stream(
+        self, requests: Sequence[Request], listener: Listener
+    ) -> Generator[tuple[int, Reply], None, None]:
         # Only this generator starts requests, so closing it starts no more; `stop` ends the retries.
         waiting = deque(range(len(requests)))
         flying: dict[int, int] = {}  # index to the most tokens that request may use
@@ -93,13 +98,17 @@ class RemoteChat(ChatModel):
                     raise result
                 elif self._hopeless(result, outcome.alone, len(requests)):
                     stop.set()
-                    yield from _last_replies(arrived, len(flying))
+                    yield from _last_replies(arrived, flying, GRACE_SECONDS)
                     raise ModelError(self._explain(result))
                 else:
                     yield outcome.index, Reply(error=f"the server {result.cause}")
             self._warn_if_greedy()
         finally:
             stop.set()
+            _keep_late(arrived, flying, listener, 0)
+            if flying:
+                patience = self.endpoint.timeout + GRACE_SECONDS
+                Thread(target=_keep_late, args=(arrived, flying, listener, patience), daemon=True).start()
 
     def _work(self, index: int, request: Request, stop: Event, arrived: SimpleQueue[_Outcome]) -> None:
         began = time.monotonic()
@@ -212,11 +221,21 @@ class RemoteChat(ChatModel):
             )
 
 
-def _last_replies(arrived: SimpleQueue[_Outcome], count: int) -> Generator[tuple[int, Reply], None, None]:
-    """Replies in flight are already paid for, so they get a moment to arrive and be stored."""
-    deadline = time.monotonic() + GRACE_SECONDS
+def _last_replies(
+    arrived: SimpleQueue[_Outcome], flying: dict[int, int], seconds: float
+) -> Generator[tuple[int, Reply], None, None]:
+    """Replies in flight are already paid for, so they get some time to arrive and be stored."""
+    deadline = time.monotonic() + seconds
     with suppress(Empty):
-        for _ in range(count):
+        while flying:
             outcome = arrived.get(timeout=max(deadline - time.monotonic(), 0))
+            del flying[outcome.index]
             if isinstance(outcome.result, Reply):
                 yield outcome.index, outcome.result
+
+
+def _keep_late(
+    arrived: SimpleQueue[_Outcome], flying: dict[int, int], listener: Listener, seconds: float
+) -> None:
+    for index, reply in _last_replies(arrived, flying, seconds):
+        listener.late(index, reply)

@@ -48,7 +48,7 @@ def without_reasoning(text: str) -> str:
         return text[thoughts.end() :].strip()
     # Some chat templates open the tag themselves, so that the reply holds only its end.
     before, closing, answer = text.partition("</think>")
-    if not closing or any(a < len(before) < b and _is_json(text[a:b]) for a, b, _ in _spans(text)):
+    if not closing or any(a < len(before) < b and is_json(text[a:b]) for a, b, _ in _spans(text)):
         return text.strip()
     return answer.strip()
 
@@ -126,13 +126,13 @@ def _reminded(request: Request, attempt: int, cut_off: bool) -> Request:
 
 def _find(text: str, cut_off: bool) -> Any:
     fences = list(_FENCE.finditer(text))
-    if not cut_off and _is_json(text):
+    if not cut_off and is_json(text):
         return json.loads(text)
     spans = list(_spans(text))
     if cut_off and not (spans and spans[-1][2]):
         raise ValueError("the JSON was cut off")
     if not spans:
-        if fences and _is_json(fences[-1][1]):
+        if fences and is_json(fences[-1][1]):
             return json.loads(fences[-1][1])
         raise ValueError("there is no JSON in the reply")
 
@@ -142,7 +142,7 @@ def _find(text: str, cut_off: bool) -> Any:
         source = text[start:end]
         fenced = any(fence.start() < start < fence.end() for fence in fences)
         structured = re.search(r"""[{"']""", source) is not None
-        return fenced, structured, _is_json(source), start == 0 if structured else len(source), start
+        return fenced, structured, is_json(source), start == 0 if structured else len(source), start
 
     start, end, closed = max(spans, key=promise)
     return json_repair.loads(text[start:end] if closed else text[start:end].partition("```")[0])
@@ -161,7 +161,7 @@ def _spans(text: str) -> Iterator[tuple[int, int, bool]]:
         yield opening.start(), position, depth == 0
 
 
-def _is_json(text: str) -> bool:
+def is_json(text: str) -> bool:
     try:
         json.loads(text)
     except (ValueError, RecursionError):

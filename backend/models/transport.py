@@ -13,7 +13,7 @@ from urllib.parse import quote, urlsplit
 
 import openai
 
-from . import faults
+from . import faults, streams
 from .endpoints import Endpoint
 
 CONNECT_SECONDS = 4.0
@@ -115,10 +115,11 @@ class Transport:
 
     def _parse(self, content: bytes) -> Any:
         text = content.decode("utf-8-sig", errors="replace")
+        streamed = re.match(r"\s*(data:|event:|: )", text)
         try:
-            return self._clean(json.loads(text))
+            return self._clean(streams.assemble(text) if streamed else json.loads(text))
         except (ValueError, RecursionError):
-            return "a stream, where one reply was asked for" if text.startswith("data:") else text
+            return "a stream that holds no reply" if streamed else text
 
     def _clean(self, value: Any) -> Any:
         if isinstance(value, dict):

@@ -1,4 +1,5 @@
 import itertools
+import json
 import logging
 import socket
 import threading
@@ -16,9 +17,10 @@ from methodlab.backend.models.connection import check_connection
 from methodlab.backend.models.endpoints import Endpoint, endpoint
 from methodlab.backend.models.remote import RemoteChat
 from methodlab.backend.models.replies import ask_json
-from tests.chat_server import ChatServer, Raw, completion, error, prompt_of
+from tests.chat_server import ChatServer, Raw, completion, error, prompt_of, streamed
 
 KEY = "sk-test-0123456789abcdef"
+SCHEMA = {"type": "object", "properties": {"z": {"type": "integer"}, "a": {"type": "string"}}}
 
 
 @pytest.fixture(autouse=True)
@@ -144,6 +146,47 @@ def test_a_stopped_batch_neither_sends_nor_retries(connect):
     assert set(threading.enumerate()) <= before
     assert len(server.requests) <= 2
     assert texts(model.complete(numbered(1))) == ["ok"] and model.usage.cached == 1
+
+
+def test_calls_in_flight_when_a_batch_stops_are_not_paid_for_again(connect):
+    together, stopped = threading.Barrier(4), threading.Event()
+
+    def reply(body):
+        if not stopped.is_set():
+            together.wait(60)
+            if prompt_of(body) != "0":
+                stopped.wait(60)
+        return prompt_of(body)
+
+    def cancel(index, reply):
+        raise KeyboardInterrupt
+
+    server, model = connect(reply, concurrency=4)
+    before = set(threading.enumerate())
+    with pytest.raises(KeyboardInterrupt):
+        model.complete(numbered(6), arrived=cancel)
+    stopped.set()
+    finish_threads(before)
+    assert texts(model.complete(numbered(6))) == list("012345")
+    assert sorted(map(prompt_of, server.requests)) == list("012345")
+
+
+def test_every_reply_is_announced_once_cached_and_repeated_ones_too(connect):
+    server, model = connect(prompt_of)
+    model.complete([Request("b")])
+    heard = []
+    model.complete(list(map(Request, "aba")), arrived=lambda index, reply: heard.append((index, reply.text)))
+    assert heard == [(1, "b"), (0, "a"), (2, "a")] and len(server.requests) == 2
+
+
+def test_history_top_p_and_a_schema_are_sent(connect):
+    server, model = connect("{}")
+    model.complete([Request("c", "s", history=[["a", "b"]], top_p=0.9, schema=json.dumps(SCHEMA))])
+    [body] = server.requests
+    said = [(message["role"], message["content"]) for message in body["messages"]]
+    assert said == [("system", "s"), ("user", "a"), ("assistant", "b"), ("user", "c")]
+    assert body["top_p"] == 0.9 and model.warnings == []
+    assert json.dumps(body["response_format"]["json_schema"]["schema"]) == json.dumps(SCHEMA)
 
 
 # Faults that pass
@@ -331,9 +374,93 @@ def test_a_refused_system_message_opens_the_prompt(connect):
     assert texts(model.complete([Request("Hi", "Be brief.")])) == ["Be brief.\n\nHi"]
 
 
+def test_a_refused_system_message_leaves_the_history_in_place(connect):
+    refusal = error(400, "System role not supported")
+    server, model = connect(lambda body: refusal if body["messages"][0]["role"] == "system" else "ok")
+    model.complete([Request("c", "s", history=(("a", "b"),))])
+    assert [message["content"] for message in server.requests[-1]["messages"]] == ["s\n\na", "b", "c"]
+
+
 def test_unenforced_json_mode_still_gives_an_answer(connect):
     _, model = connect('Sure!\n```json\n{"a": 1}\n```')
     assert ask_json(model, [Request("In JSON", json=True)], lambda value: value["a"]).values == [1]
+
+
+@pytest.mark.parametrize(
+    ("refused", "refusal"),
+    [
+        (
+            ["json_schema"],
+            error(400, "response_format of type 'json_schema' is not supported with this model"),
+        ),
+        (["json_schema"], error(400, "The schema exceeds the limit of 10 levels")),
+        (["json_schema"], error(400, "Bad request")),
+        (["json_schema", "json_object"], error(400, "Unknown field: response_format")),
+    ],
+)
+def test_a_refused_schema_gives_way_to_json_mode_and_then_to_nothing(connect, refused, refusal):
+    def form(body):
+        return body.get("response_format", {}).get("type")
+
+    server, model = connect(lambda body: refusal if form(body) in refused else "{}")
+    assert texts(model.complete(numbered(2, system="Use JSON.", schema=json.dumps(SCHEMA)))) == ["{}"] * 2
+    taken = "json_object" if len(refused) == 1 else None
+    assert list(map(form, server.requests)) == [*refused, taken, taken]
+    assert len(model.warnings) == len(refused) and "refuses a JSON schema" in model.warnings[0]
+
+
+def test_a_schema_that_is_accepted_and_not_enforced_is_named(connect):
+    _, model = connect('Here it is: {"z": 1}')
+    assert ask_json(model, [Request("a", schema=json.dumps(SCHEMA))], lambda value: value["z"]).values == [1]
+    assert ["does not enforce" in warning for warning in model.warnings] == [True]
+
+
+def test_a_refused_top_p_is_left_out(connect):
+    _, model = connect(lambda body: error(400, "top_p is not supported") if "top_p" in body else "ok")
+    assert texts(model.complete([Request("a", top_p=0.5)])) == ["ok"]
+    assert ["refuses top_p" in warning for warning in model.warnings] == [True]
+
+
+def test_a_server_that_ignores_n_still_gives_every_sample(connect):
+    counter = itertools.count()
+    server, model = connect(lambda body: str(next(counter)))  # one choice, whatever is asked
+    assert texts(model.complete(samples(5))) == list("01234")
+    assert not any("n" in body for body in server.requests)
+
+
+def test_null_logprobs_do_no_harm(connect):
+    response = completion("ok")
+    response.body["choices"][0]["logprobs"] = None
+    server, model = connect(response, extra_body={"logprobs": True})
+    assert texts(model.complete(numbered(1))) == ["ok"] and model.warnings == []
+    assert server.requests[0]["logprobs"]
+
+
+@pytest.mark.parametrize("finish", ["stop", "length"])
+def test_a_server_that_streams_unasked_is_understood(connect, finish):
+    server, model = connect(streamed("Hel", "lo\u2028", " there", finish_reason=finish))
+    [reply] = model.complete(numbered(1))
+    assert server.requests[0]["stream"] is False
+    assert (reply.text, reply.cut_off, reply.completion_tokens) == (
+        "Hello\u2028 there",
+        finish == "length",
+        3,
+    )
+
+
+def test_a_stream_that_breaks_off_is_a_failure(connect):
+    _, model = connect(streamed("The answer is 4", done=False))
+    [reply] = model.complete(numbered(1))
+    assert reply.text == "" and "partway" in reply.error and model.usage.failures == 1
+
+
+def test_a_server_that_never_streams_answers_a_caller_who_watches(connect):
+    _, model = connect("ok")
+    seen = []
+    model.complete(
+        numbered(1), partial=lambda *text: seen.append(text), arrived=lambda i, r: seen.append(r.text)
+    )
+    assert seen == ["ok"]
 
 
 def test_an_ignored_length_limit_is_reported(connect):
