@@ -11,6 +11,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import AbstractContextManager
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -19,7 +20,11 @@ import psutil
 from ..errors import InputError
 
 #: "upcast" keeps weights in 16 bits and computes in float32, widening a slice at a time.
-Precision = Literal["float32", "bfloat16", "float16", "upcast"]
+Precision = Literal["float32", "bfloat16", "float16", "upcast", "int8"]
+#: The memory of a loaded model against that of its 16-bit weights, where they differ.
+RELATIVE_SIZE = {"float32": 2.0, "int8": 0.6}
+#: Bytes of weights. A smaller model gains little time from int8, and loses more of its quality.
+INT8_FROM = 10**9
 #: What a run may ask for.
 Wish = Literal["auto", "gpu", "cpu"]
 
@@ -89,6 +94,42 @@ def best_precision(device: str) -> Precision:
     if device == "mps":
         return "float16"
     return "bfloat16" if _cpu_has_bfloat16() else "upcast"
+
+
+def writing_precision(device: str, choice: str, size: int, room: float) -> Precision:
+    """The user's choice where the device has it, and else the fastest, for weights of `size` bytes.
+
+    The order is that of `python -m benchmarks.inference_precision`. It is not timed afresh at each start,
+    because a busy moment would then change the replies.
+    """
+    onednn = device == "cpu" and has_onednn()
+    if onednn and (choice == "int8" or (choice == "auto" and size >= INT8_FROM)):
+        return "int8"
+    if choice != "float32" and (half := best_precision(device)) != "upcast":
+        return half
+    return "float32" if device != "cpu" or size * RELATIVE_SIZE["float32"] <= room else "upcast"
+
+
+def scoring_precision(device: str) -> Precision:
+    """Scores meet thresholds that were set in float32, so a CPU keeps to its arithmetic."""
+    return "upcast" if device == "cpu" else best_precision(device)
+
+
+@cache
+def has_onednn() -> bool:
+    """Whether torch has oneDNN's x86 kernels for this CPU. Its others are not known to be faster."""
+    import torch
+
+    return torch.backends.mkldnn.is_available() and bool(torch.cpu.get_capabilities().get("avx2"))
+
+
+def can_pack(precision: Precision) -> bool:
+    return has_onednn() and (precision == "float32" or (precision == "bfloat16" and _cpu_has_bfloat16()))
+
+
+def cache_bytes(device: str) -> float:
+    """The most that one model's batch may hold of keys and values."""
+    return min(memory(device) / 8, 4e9) if device == "cpu" else memory(device) / 8
 
 
 def _cpu_has_bfloat16() -> bool:

@@ -1,120 +1,91 @@
-"""A local language model: options scored from the logits after a cached prefix, and batched replies."""
+"""A local language model: texts scored from the logits, and replies written in batches."""
 
 from __future__ import annotations
 
-import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
-import torch
-from transformers import AutoTokenizer, DynamicCache
+from jinja2 import TemplateError
+from torch import Tensor
+from transformers import AutoConfig, AutoTokenizer
 from transformers.utils import logging
 
 from ..errors import ModelError
-from . import hub, warm
-from .devices import Precision, best_device, best_precision
+from . import devices, hub, preferences, warm
+from .chat import without_system_role
+from .devices import Precision
 from .drafts import Draft
+from .engine import Engine, Lane, speeds_up
 from .grammars import Grammars
+from .plain_engine import PlainEngine
 from .weights import load_causal
 
 
 def local_model(name: str, progress: hub.Progress = hub.silent) -> LocalModel:
     """The model with this hub id or folder. It stays in memory while there is room."""
-    folder, device = hub.fetch(name, progress), best_device()
-    return warm.keep(
-        ("language", folder, device), lambda: LocalModel(folder, device), warm.size_on_disk(folder), device
-    )
+    folder, device = hub.fetch(name, progress), devices.best_device()
+    return warm.keep(("language", folder, device), lambda: LocalModel(folder, device), 0, device)
 
 
 class LocalModel:
+    """The weights load at first use. With no `precision`, scoring and writing each get their own."""
+
     def __init__(self, folder: Path, device: str | None = None, precision: Precision | None = None) -> None:
-        self.device = device or best_device()
-        self.precision = precision or best_precision(self.device)
+        self.folder = folder
+        self.device = device or devices.best_device()
+        self._precision = precision
         logging.disable_progress_bar()
-        try:
+        with self._loading():
+            self._config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
             self.tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-            self.network = load_causal(folder, self.device, self.precision)
-        except Exception as error:  # a damaged or foreign folder fails in many libraries' own ways
-            cause = str(error).strip().partition("\n")[0]
-            raise ModelError(f"{folder} cannot be loaded as a language model: {cause[:300]}") from None
-        self.context_length: int = getattr(self.network.config, "max_position_embeddings", 2048)
-        #: How many tokens `score` has run through the network, as against found in its cache.
+        self.context_length: int = getattr(self._config.get_text_config(), "max_position_embeddings", 2048)
+        #: How many tokens have run through the network, as against being shared or found in its cache.
         self.tokens_computed = 0
-        self._cache = DynamicCache()
-        self._cached: list[int] = []
-        self._lock = threading.Lock()
+
+    @property
+    def precision(self) -> Precision:
+        """That of `write` and `log_likelihoods`."""
+        return self._precision or preferences.precision_for(self.folder, self.device)
 
     def encode(self, text: str) -> list[int]:
-        return self.tokenizer(text, add_special_tokens=False)["input_ids"]
+        text = text.encode(errors="replace").decode()  # the tokenizer refuses half an emoji
+        return self.tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"]
+
+    def encode_prompt(self, text: str) -> list[int]:
+        """`encode`, after the token that opens every text for models that were trained with one."""
+        ids, opening = self.encode(text), self.tokenizer.bos_token_id
+        missing = self.tokenizer("a")["input_ids"][:1] == [opening] and ids[:1] != [opening]
+        return [opening, *ids] if missing else ids
 
     def chat_text(self, messages: list[dict[str, str]]) -> str:
         """The messages in the model's own template, up to where its reply starts."""
         if not self.tokenizer.chat_template:
             return "".join(f"{message['content']}\n\n" for message in messages)
-        return self.tokenizer.apply_chat_template(
-            messages, tokenize=False, add_generation_prompt=True, enable_thinking=False
-        )
+        try:
+            return self.tokenizer.apply_chat_template(
+                messages, tokenize=False, add_generation_prompt=True, enable_thinking=False
+            )
+        except TemplateError as error:
+            if messages[0]["role"] == "system":
+                return self.chat_text(without_system_role(messages))
+            raise ModelError(f"The chat template in {self.folder} refuses the messages: {error}") from None
 
     def score(self, prompt: str, options: Sequence[str], leads: Sequence[str] | None = None) -> list[float]:
-        """log P(option | prompt) for each, in one pass. A lead is text taken as given before its option.
+        """log P(option | prompt) for each. A lead is text taken as given before its option.
 
-        Whatever the prompt shares with the start of the last one is not computed again. The options
-        lie side by side after it, each masked from the others, so the cache is never copied.
+        On a CPU the arithmetic is float32's, since callers compare the scores with thresholds.
         """
         ids = self.encode(prompt)
         endings = [self.encode(option) for option in options]
         if not ids or not endings or not all(endings):
             raise ValueError("score needs a prompt and options that are not empty")
-        starts = [self.encode(lead) for lead in leads or [""] * len(options)]
-        endings = [start + ending for start, ending in zip(starts, endings, strict=True)]
-        if (needed := len(ids) + max(map(len, endings))) > self.context_length:
-            raise ModelError(f"The prompt takes {needed} tokens and the model reads {self.context_length}.")
-        with self._lock, torch.inference_mode():
-            try:
-                scores = self._score(ids, endings)
-            except BaseException:  # an interrupted pass leaves some layers longer than others
-                self._cache, self._cached = DynamicCache(), []
-                raise
-        return [sum(each[len(start) :]) for start, each in zip(starts, scores, strict=True)]
-
-    def _score(self, ids: list[int], endings: list[list[int]]) -> list[list[float]]:
-        """The log-probability of each token of each ending."""
-        kept = 0
-        while kept < min(len(self._cached), len(ids) - 1) and self._cached[kept] == ids[kept]:
-            kept += 1
-        if surplus := self._cache.get_seq_length() - kept:
-            self._cache.crop(-surplus)
-
-        tokens, positions = ids[kept:], list(range(kept, len(ids)))
-        branches = [0] * len(tokens)
-        for number, ending in enumerate(endings, 1):  # an option's last token predicts nothing we need
-            tokens += ending[:-1]
-            positions += range(len(ids), len(ids) + len(ending) - 1)
-            branches += [number] * (len(ending) - 1)
-        branch = torch.tensor([0] * kept + branches)
-        place = torch.arange(len(branch))
-        visible = (place <= place[kept:, None]) & ((branch == 0) | (branch == branch[kept:, None]))
-        dtype = self.network.dtype
-        mask = torch.zeros(visible.shape, dtype=dtype).masked_fill(~visible, torch.finfo(dtype).min)
-
-        logits = self.network(
-            input_ids=torch.tensor([tokens], device=self.device),
-            position_ids=torch.tensor([positions], device=self.device),
-            attention_mask=mask[None, None].to(self.device),
-            cache=self._cache,
-            logits_to_keep=len(branch) - len(ids) + 1,
-        ).logits[0]
-        self._cached = ids
-        self.tokens_computed += len(tokens)
-
-        log_p = logits.float().log_softmax(-1).cpu()
-        scores, row = [], 1
-        for ending in endings:
-            rows = [0, *range(row, row + len(ending) - 1)]
-            scores.append(log_p[rows, ending].tolist())
-            row += len(ending) - 1
-        return scores
+        contexts = [ids + self.encode(lead) for lead in leads or [""] * len(options)]
+        pairs = list(zip(contexts, endings, strict=True))
+        exact = self._precision or devices.scoring_precision(self.device)
+        return [sum(each) for each in self._log_likelihoods(pairs, exact, lambda done, total: None)]
 
     def log_likelihoods(
         self,
@@ -122,19 +93,43 @@ class LocalModel:
         progress: Callable[[int, int], None] = lambda done, total: None,
     ) -> list[list[float]]:
         """The log-probability of each token of each (context, continuation). A context may be empty."""
-        results = []
-        for context, continuation in pairs:
-            ids, ending = self.encode(context) or [self.tokenizer.bos_token_id], self.encode(continuation)
-            if (needed := len(ids) + len(ending)) > self.context_length:
-                raise ModelError(f"A text takes {needed} tokens and the model reads {self.context_length}.")
-            with self._lock, torch.inference_mode():
-                results.append(self._score(ids, [ending])[0] if ending else [])
-            progress(len(results), len(pairs))
+        start = self.tokenizer.bos_token_id
+        start = self.tokenizer.eos_token_id if start is None else start
+        encoded = [(self.encode_prompt(context) or [start], self.encode(ending)) for context, ending in pairs]
+        return self._log_likelihoods(encoded, self.precision, progress)
+
+    def _log_likelihoods(
+        self,
+        pairs: Sequence[tuple[list[int], list[int]]],
+        precision: Precision,
+        progress: Callable[[int, int], None],
+    ) -> list[list[float]]:
+        needed = max((len(context) + len(ending) for context, ending in pairs), default=0)
+        if needed > self.context_length:
+            raise ModelError(f"The prompt takes {needed} tokens and the model reads {self.context_length}.")
+        results: list[list[float]] = [[] for _ in pairs]
+        # In this order, texts that start alike meet. A text's last token predicts nothing we need.
+        order = sorted((i for i, (_, ending) in enumerate(pairs) if ending), key=pairs.__getitem__)
+        lanes = {Lane(pairs[i][0] + pairs[i][1][:-1], len(pairs[i][0]) - 1): i for i in order}
+        done = len(pairs) - len(lanes)
+
+        def read(lane: Lane, logits: Tensor) -> bool:
+            ending, result = pairs[lanes[lane]][1], results[lanes[lane]]
+            tokens = ending[len(result) : len(result) + len(logits)]
+            result += (logits[range(len(tokens)), tokens] - logits.logsumexp(-1)).tolist()
+            lane.wanted += len(tokens)
+            return len(result) == len(ending)
+
+        with closing(self._run(list(lanes), precision, read)) as passes:
+            for finished in passes:
+                done += sum(finished.values())
+                progress(done, len(pairs))
         return results
 
     @cached_property
     def stops(self) -> frozenset[int]:
-        configured = self.network.generation_config.eos_token_id
+        """The tokens that end a reply."""
+        configured = self.engine().network.generation_config.eos_token_id
         stops = [self.tokenizer.eos_token_id, *(configured if isinstance(configured, list) else [configured])]
         return frozenset(stop for stop in stops if stop is not None)
 
@@ -142,17 +137,85 @@ class LocalModel:
     def grammars(self) -> Grammars:
         return Grammars(self.tokenizer, self.stops)
 
-    def write(self, drafts: Sequence[Draft]) -> Iterator[list[int]]:
-        """Write the drafts to their ends. After each step, yields the numbers of those that grew."""
-        for number, draft in enumerate(drafts):
-            cache, seen = DynamicCache(), 0
-            while not draft.finished:
-                ids = draft.prompt + draft.tokens
-                with self._lock, torch.inference_mode():
-                    fresh = torch.tensor([ids[seen:]], device=self.device)
-                    logits = self.network(input_ids=fresh, cache=cache, logits_to_keep=1).logits[0, -1]
-                seen = len(ids)
-                draft.extend(logits.float().cpu().numpy())
-                if not draft.finished:
-                    yield [number]
-            yield [number]
+    def write(
+        self, drafts: Sequence[Draft], precision: Precision | None = None
+    ) -> Generator[list[int], None, None]:
+        """Write the drafts to their ends. After each pass, yields the numbers of those that changed."""
+        yield [number for number, draft in enumerate(drafts) if draft.finished]
+        lanes = {
+            Lane(draft.prompt + draft.tokens, len(draft.prompt) + len(draft.tokens) - 1): number
+            for number, draft in enumerate(drafts)
+            if not draft.finished
+        }
+
+        def read(lane: Lane, logits: Tensor) -> bool:
+            draft = drafts[lanes[lane]]
+            draft.extend(logits[-1].numpy())
+            lane.tokens = draft.prompt + draft.tokens
+            lane.wanted = len(lane.tokens) - 1
+            return draft.finished
+
+        with closing(self._run(list(lanes), precision or self.precision, read)) as passes:
+            for finished in passes:
+                yield [lanes[lane] for lane in finished]
+
+    def generate(
+        self, prompts: Sequence[list[int]], *, max_tokens: int, temperature: float, seed: int
+    ) -> list[tuple[str, int, bool]]:
+        """For each prompt: the text that follows, its length in tokens, and whether it was cut off."""
+        drafts = [
+            Draft(prompt, max_tokens, stops=self.stops, temperature=temperature, seed=seed << 32 | number)
+            for number, prompt in enumerate(prompts)
+        ]
+        for _ in self.write(drafts):
+            pass
+        return [(self.decode(draft.tokens), len(draft.tokens), draft.cut_off) for draft in drafts]
+
+    def decode(self, tokens: list[int]) -> str:
+        return self.tokenizer.decode(tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False)
+
+    def engine(self, precision: Precision | None = None) -> Engine | PlainEngine:
+        """The loaded network, by default the one that writes."""
+        chosen = precision or self.precision
+        size = int(warm.size_on_disk(self.folder) * devices.RELATIVE_SIZE.get(chosen, 1))
+        return warm.keep(
+            ("network", self.folder, self.device, chosen), lambda: self._load(chosen), size, self.device
+        )
+
+    def _run(
+        self, lanes: list[Lane], precision: Precision, read: Callable[[Lane, Tensor], bool]
+    ) -> Generator[dict[Lane, bool], None, None]:
+        """Hand each lane's logits to `read` until it says that it is done. A waiting lane then joins."""
+        if not lanes:
+            return
+        engine, waiting = self.engine(precision), iter(lanes)
+        running: list[Lane] = []
+        try:
+            while running := running + list(islice(waiting, engine.width - len(running))):
+                reached, computed = engine.advance(running)
+                self.tokens_computed += computed
+                finished = {lane: read(lane, logits) for lane, logits in reached.items()}
+                engine.release(lane for lane in running if finished.get(lane))
+                running = [lane for lane in running if not finished.get(lane)]
+                yield finished
+        finally:
+            engine.release(running)
+            engine.rest()
+
+    def _load(self, precision: Precision) -> Engine | PlainEngine:
+        with self._loading():
+            if speeds_up(self._config):
+                return Engine(
+                    load_causal(self.folder, self.device, precision, packed=True), self.device, precision
+                )
+            return PlainEngine(load_causal(self.folder, self.device, precision), self.device)
+
+    @contextmanager
+    def _loading(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # a damaged or foreign folder fails in many libraries' own ways
+            if devices.is_out_of_memory(error):
+                raise
+            cause = str(error).strip().partition("\n")[0]
+            raise ModelError(f"{self.folder} cannot be loaded as a language model: {cause[:300]}") from None

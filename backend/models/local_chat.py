@@ -5,11 +5,13 @@ from __future__ import annotations
 import hashlib
 import json
 import time
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Generator, Sequence
+from contextlib import closing
 from typing import TYPE_CHECKING
 
-from . import hub
-from .chat import ChatModel, Reply, Request
+from . import hub, preferences
+from .chat import ChatModel, Listener, Reply, Request
+from .devices import best_device
 from .drafts import Draft
 from .replies import without_reasoning
 
@@ -22,41 +24,50 @@ _SHOW_EVERY = 0.25  # seconds
 class LocalChat(ChatModel):
     def __init__(self, source: str, progress: hub.Progress = hub.silent) -> None:
         # A hub folder is named after its revision, so new weights do not meet old cached replies.
-        super().__init__(f"local:{source}", str(hub.fetch(source, progress).resolve()))
+        folder = hub.fetch(source, progress)
+        self.precision = preferences.precision_for(folder, best_device())
+        arithmetic = "float32" if self.precision == "upcast" else self.precision
+        super().__init__(f"local:{source}", f"{folder.resolve()} in {arithmetic}")
+        self._former_identity = str(folder.resolve())
         self._source = source
 
     def _generate(self, requests: Sequence[Request]) -> Generator[tuple[int, Reply], None, None]:
-        return self._stream(requests, None)
+        return self._stream(requests, Listener())
 
     def _stream(
-        self, requests: Sequence[Request], partial: Callable[[int, str], None] | None
+        self, requests: Sequence[Request], listener: Listener
     ) -> Generator[tuple[int, Reply], None, None]:
         from .local import local_model
 
         model = local_model(self._source)
-        indices, drafts = [], []
+        # A chat template writes the opening token itself, if the model has one.
+        encode = model.encode if model.tokenizer.chat_template else model.encode_prompt
+        unsent: dict[int, Draft] = {}
         for index, request in enumerate(requests):
-            prompt = model.encode(model.chat_text(request.messages()) + _opening(request))
-            if len(prompt) + request.max_tokens > model.context_length:
+            prompt = encode(model.chat_text(request.messages()) + _opening(request))
+            if 0 < len(prompt) < model.context_length:
+                unsent[index] = _draft(model, request, prompt)
+            else:
                 cause = f"the prompt takes {len(prompt)} tokens and the model reads {model.context_length}"
                 yield index, Reply(error=cause)
-            else:
-                indices.append(index)
-                drafts.append(_draft(model, request, prompt))
 
-        shown = 0.0
-        for grown in model.write(drafts):
-            if due := time.monotonic() > shown + _SHOW_EVERY:
-                shown = time.monotonic()
-            for number in grown:
-                index, draft = indices[number], drafts[number]
+        indices, shown = list(unsent), 0.0
+        try:
+            with closing(model.write(list(unsent.values()), self.precision)) as passes:
+                for changed in passes:
+                    if due := bool(changed) and time.monotonic() > shown + _SHOW_EVERY:
+                        shown = time.monotonic()
+                    for index in (indices[number] for number in changed):
+                        if unsent[index].finished:
+                            yield index, _reply(model, requests[index], unsent.pop(index))
+                        elif listener.partial and due:
+                            listener.partial(
+                                index, _text(model, requests[index], unsent[index]).rstrip("\ufffd")
+                            )
+        finally:
+            for index, draft in unsent.items():
                 if draft.finished:
-                    text = _text(model, requests[index], draft)
-                    error = draft.error or (None if text else "the reply was empty")
-                    text = "" if error else text
-                    yield index, Reply(text, error, draft.cut_off, len(draft.prompt), len(draft.tokens))
-                elif partial and due:
-                    partial(index, _text(model, requests[index], draft).rstrip("\ufffd"))
+                    listener.late(index, _reply(model, requests[index], draft))
 
 
 def _opening(request: Request) -> str:
@@ -67,7 +78,7 @@ def _opening(request: Request) -> str:
 def _draft(model: LocalModel, request: Request, prompt: list[int]) -> Draft:
     return Draft(
         prompt,
-        request.max_tokens,
+        min(request.max_tokens, model.context_length - len(prompt)),
         stops=model.stops,
         temperature=request.temperature,
         top_p=request.top_p,
@@ -77,6 +88,17 @@ def _draft(model: LocalModel, request: Request, prompt: list[int]) -> Draft:
 
 
 def _text(model: LocalModel, request: Request, draft: Draft) -> str:
-    text = model.tokenizer.decode(draft.tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False)
+    text = model.decode(draft.tokens)
     text = text if request.schema else without_reasoning(text)
     return text and _opening(request) + text
+
+
+def _reply(model: LocalModel, request: Request, draft: Draft) -> Reply:
+    text = _text(model, request, draft)
+    empty = (
+        f"the reply was cut off at {draft.max_tokens} tokens before it began"
+        if draft.cut_off
+        else "the reply was empty"
+    )
+    error = draft.error or (None if text else empty)
+    return Reply("" if error else text, error, draft.cut_off, len(draft.prompt), len(draft.tokens))

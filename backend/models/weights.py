@@ -2,50 +2,48 @@
 
 from __future__ import annotations
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 
+from . import devices, linears
 from .devices import Precision
 
-_SLICE = 2**22  # weights widened at once
 
-
-class _Upcast(nn.Module):
-    """A linear layer with float32 results and the memory of its stored weights, which stay mapped."""
-
-    def __init__(self, linear: nn.Linear, scratch: Tensor) -> None:
-        super().__init__()
-        self.weights = linear.weight.data
-        self.offset = None if linear.bias is None else linear.bias.data.float()
-        self.scratch = scratch
-
-    def forward(self, x: Tensor) -> Tensor:
-        columns = x.flatten(0, -2).T
-        y = x.new_empty(len(self.weights), columns.shape[1])
-        # With few tokens the time goes into reading weights, and a smaller slice stays in the cache.
-        size = (_SLICE // 4 if columns.shape[1] < 128 else _SLICE) // len(columns)
-        for rows, out in zip(self.weights.split(size), y.split(size), strict=True):
-            torch.mm(self.scratch[: rows.numel()].view(rows.shape).copy_(rows), columns, out=out)
-        y = y.T.contiguous().view(*x.shape[:-1], -1)
-        return y if self.offset is None else y + self.offset
-
-
-def load_causal(folder: Path, device: str, precision: Precision) -> Any:
-    """The model in `folder`, ready for inference."""
+def load_causal(folder: Path, device: str, precision: Precision, *, packed: bool = False) -> Any:
+    """The model in `folder`, ready for inference. Its linear layers may be `packed` for speed on a CPU."""
     from transformers import AutoModelForCausalLM
+    from transformers.pytorch_utils import Conv1D
 
-    dtype = "auto" if precision == "upcast" else getattr(torch, precision)
+    packed = packed and device == "cpu" and devices.can_pack(precision)
+    dtype = torch.float32 if precision in ("upcast", "int8") else getattr(torch, precision)
+    replaced = packed or precision in ("upcast", "int8")
     model = AutoModelForCausalLM.from_pretrained(
-        folder, dtype=dtype, use_safetensors=True, trust_remote_code=False
+        folder, dtype="auto" if replaced else dtype, use_safetensors=True, trust_remote_code=False
     )
     model.eval().requires_grad_(False)
-    if precision != "upcast":
+    if not replaced:
         return model.to(device)
-    scratch = torch.empty(_SLICE)
-    for name, module in list(model.named_modules()):
-        if type(module) is nn.Linear:
-            model.set_submodule(name, _Upcast(module, scratch))
-    return model.float()
+
+    scratch = torch.empty(linears.SLICE)
+
+    def replace(name: str) -> None:
+        module = model.get_submodule(name)
+        weights = module.weight.data if type(module) is nn.Linear else module.weight.data.T.contiguous()
+        offset = None if module.bias is None else module.bias.data
+        if packed:
+            model.set_submodule(name, linears.Packed(weights, offset, dtype))
+        elif precision == "int8":
+            model.set_submodule(name, linears.Int8(weights, offset))
+        else:
+            model.set_submodule(name, linears.Upcast(weights, offset, scratch))
+
+    names = [name for name, module in model.named_modules() if type(module) in (nn.Linear, Conv1D)]
+    with ThreadPoolExecutor(torch.get_num_threads()) as pool:  # oneDNN lays out int8 weights on one thread
+        list(pool.map(replace, names))
+    for parameter in model.parameters():  # copied, so that the file's pages can leave memory
+        parameter.data = parameter.data.to(dtype, copy=True)
+    return model.float() if dtype == torch.float32 else model

@@ -38,7 +38,7 @@ def test_options_score_as_they_would_one_at_a_time_with_no_cache(exact):
 def test_a_shared_prefix_is_computed_once(exact):
     exact.score(PREFIX + "The capital of Spain is", [" Madrid"])
     before = exact.tokens_computed
-    exact.score(PREFIX + "The capital of France is", [" Paris"])
+    exact.score(PREFIX + "The capital of Poland is", [" Warsaw"])
     assert exact.tokens_computed - before == 2
 
 
