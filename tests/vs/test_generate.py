@@ -9,7 +9,6 @@ import pytest
 import methodlab
 from methodlab.backend.experiment import Cancelled, Context
 from methodlab.backend.files.tables import read_table
-from methodlab.backend.methods.vs import sampling
 from methodlab.backend.methods.vs.experiments import GENERATE
 from methodlab.backend.methods.vs.methods import METHODS
 from methodlab.backend.methods.vs.weights import SCALES
@@ -147,8 +146,7 @@ def test_a_seed_is_reused_and_another_is_not(serve):
     assert not {each["text"] for each in first} & {each["text"] for each in other}
 
 
-def test_a_stopped_chat_resumes_without_paying_twice_even_for_its_failures(serve, tmp_path, monkeypatch):
-    monkeypatch.setattr(sampling, "_SHOW_EVERY", -1)
+def test_a_stopped_chat_resumes_without_paying_twice_even_for_its_failures(serve, tmp_path):
     answer, calls = obedient(), itertools.count()
     server = serve(lambda body: completion("") if next(calls) == 2 else answer(body))
     settings, record = GENERATE.configure(None, ASK | {"methods": ["multi-turn"]}), {}

@@ -18,6 +18,7 @@ from .prompts import Asking
 from .weights import normalized
 
 _SHOW_EVERY = 0.5  # seconds
+_WATCHED = 100  # calls
 _CALLS_A_WAVE = 64  # for one stream
 
 
@@ -134,15 +135,15 @@ class Sampler:
             else:
                 asked.append((key, stream, call))
 
-        def tick() -> None:
-            if time.monotonic() - self._shown > _SHOW_EVERY:
+        def tick(now: bool = False) -> None:
+            if now or time.monotonic() - self._shown > _SHOW_EVERY:
                 show()
                 self._shown = time.monotonic()
 
         def arrived(index: int, reply: Reply) -> None:
             _, stream, call = asked[index]
             stream.take(call, reply)
-            tick()
+            tick(now=len(wave) <= _WATCHED)  # or the last of a burst would stay unseen behind a slow call
 
         def partial(index: int, text: str) -> None:
             asked[index][2].partial = text

@@ -40,6 +40,8 @@ class Prompted(Sampling):
     def tasks(self, warn: Callable[[str], None] = lambda message: None) -> list[Task]:
         if self.prompts:
             return read_tasks(self.prompts, self.prompt, warn)
+        if slot := re.search(r"\{\w+\}", self.prompt):
+            warn(f"No table was given to fill {slot[0]}, so the prompt was sent as it is.")
         if self.prompt.strip():
             return [Task(self.prompt.strip())]
         if self.examples:
@@ -60,13 +62,12 @@ def read_tasks(
     if slots:
         rows = _filled(read_table(file, expect=slots), template, slots)
     elif file.suffix.casefold() in (".txt", ".md"):
-        lines = [
-            line.strip() for line in decode(file.read_bytes(), file.name)[0].splitlines() if line.strip()
-        ]
+        text = decode(file.read_bytes(), file.name)[0].replace("\0", "")
+        lines = [" ".join(line.split()) for line in text.splitlines() if line.strip()]
         rows = [Task(line) for line in lines[bool(lines) and lines[0].casefold() in _NAMES :]]
     else:
         table = read_table(file, expect=_NAMES)
-        rows = [Task((text or "").strip()) for text in table.texts(table.require(*_NAMES))]
+        rows = [Task((cell or "").strip()) for cell in table.texts(table.require(*_NAMES))]
     if template.strip() and not slots:
         warn(f"The prompt has no {{column}} slot, so it was ignored and those in {file.name} were used.")
     tasks = list({row.prompt: row for row in rows if row.prompt}.values())
