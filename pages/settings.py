@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import json
+import os
 from typing import Any
 
 import streamlit as st
 
 from methodlab.backend import running
 from methodlab.backend.home import home
-from methodlab.backend.models import endpoints, hub
+from methodlab.backend.models import endpoints, hub, preferences
 from methodlab.backend.models.connection import check_connection
 from methodlab.backend.models.endpoints import Endpoint
 from methodlab.workers.launch import pool_is_running
@@ -17,6 +18,13 @@ from methodlab.workers.launch import pool_is_running
 from . import Page
 from .widgets import jobs
 from .widgets.feedback import act, escape, problems, reporting
+
+_PRECISIONS = {
+    "auto": ("Automatic", "The fastest that suits the device and the model."),
+    "int8": ("int8", "Fastest on a CPU, in half the memory. Slightly less exact."),
+    "bfloat16": ("bfloat16", "The weights as published. Needs a GPU or a recent CPU."),
+    "float32": ("float32", "Exact, and several times slower."),
+}
 
 
 def render() -> None:
@@ -137,6 +145,32 @@ def _local_models() -> None:
     if missing:
         st.button("Download", on_click=jobs.download, args=([hub.DEFAULT_EMBEDDER, hub.DEFAULT_CHAT],))
         jobs.follow(jobs.DOWNLOADS)
+    with reporting():
+        _precision()
+
+
+def _precision() -> None:
+    def save() -> None:
+        preferences.choose_precision(st.session_state["precision"])
+
+    fixed = bool(os.environ.get(preferences.VARIABLE, "").strip())
+    st.session_state["precision"] = preferences.chosen_precision()  # another tab may have changed it
+    st.radio(
+        "Precision of local replies",
+        preferences.CHOICES,
+        format_func=lambda choice: _PRECISIONS[choice][0],
+        captions=[_PRECISIONS[choice][1] for choice in preferences.CHOICES],
+        key="precision",
+        on_change=act("precision", save),
+        disabled=fixed,
+    )
+    st.caption(
+        f"The environment variable {escape(preferences.VARIABLE)} has set this."
+        if fixed
+        else "It applies from the next run, which writes its replies anew. A device that lacks the one you "
+        "choose uses its nearest."
+    )
+    problems("precision")
 
 
 PAGE = Page("Settings", "settings", "settings", render, order=99)
