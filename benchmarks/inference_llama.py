@@ -59,7 +59,7 @@ def convert(folder: Path, file: Path) -> None:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     with safe_open(folder / "model.safetensors", "pt") as weights:
         for name in weights.keys():  # noqa: SIM118
-            tensor, renamed = weights.get_tensor(name), names.get_name(name, [".weight"])
+            tensor, renamed = weights.get_tensor(name), str(names.get_name(name, [".weight"]))
             if count := heads.get(name.split(".")[-2]):  # llama.cpp rotates neighbours, not halves
                 tensor = tensor.view(count, 2, -1, tensor.shape[1]).transpose(1, 2).reshape(tensor.shape)
             if tensor.dim() == 1:

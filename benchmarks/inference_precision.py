@@ -60,7 +60,7 @@ def main(name: str = hub.DEFAULT_CHAT) -> None:
     ]
     print(f"{name} on {devices.describe(device)}")
     drafts: list[Draft] = []
-    for precision in dict.fromkeys([*offered, *["upcast"] * (device == "cpu")]):
+    for precision in dict.fromkeys([*offered, devices.scoring_precision(device)]):
         warm.clear()
         model, began = LocalModel(folder, device, precision), time.perf_counter()
         model.engine()

@@ -13,7 +13,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..home import home
-from ..store import memos
+from ..store import database, memos
 
 
 @dataclass(frozen=True)
@@ -167,7 +167,9 @@ class ChatModel(ABC):
         if wanted:
             folder = home()
             asked = [requests[places[key][0]] for key in wanted]
-            with closing(self._stream(asked, Listener(show if partial else None, keep_late))) as arriving:
+            listener = Listener(show if partial else None, keep_late)
+            # While one connection stays open, storing a reply does not checkpoint the whole database.
+            with database.watching(), closing(self._stream(asked, listener)) as arriving:
                 for done, (number, reply) in enumerate(arriving, 1):
                     key = wanted[number]
                     replies[key] = reply

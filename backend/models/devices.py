@@ -110,6 +110,11 @@ def writing_precision(device: str, choice: str, size: int, room: float) -> Preci
     return "float32" if device != "cpu" or size * RELATIVE_SIZE["float32"] <= room else "upcast"
 
 
+def plain_precision(device: str) -> Precision:
+    """The fastest of transformers' own."""
+    return "float32" if (best := best_precision(device)) == "upcast" else best
+
+
 def scoring_precision(device: str) -> Precision:
     """Scores meet thresholds that were set in float32, so a CPU keeps to its arithmetic."""
     return "upcast" if device == "cpu" else best_precision(device)
@@ -136,7 +141,8 @@ def _cpu_has_bfloat16() -> bool:
     import torch
 
     features = torch.cpu.get_capabilities()
-    return bool(features.get("avx512_bf16") or features.get("amx_bf16"))
+    native = bool(features.get("avx512_bf16") or features.get("amx_bf16"))
+    return native and has_onednn() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
 
 
 def mixed_precision(device: str) -> AbstractContextManager[Any]:

@@ -167,7 +167,7 @@ class Engine:
         held = np.zeros(len(self._slots), bool)
         for lane in self._running:
             held[lane.slots] = True
-        return np.count_nonzero(held) + count <= self.most_slots
+        return int(held.sum()) + count <= self.most_slots
 
     def _take(self, count: int) -> np.ndarray:
         slots = self._slots

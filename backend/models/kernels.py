@@ -13,11 +13,12 @@ import numba
 import numpy as np
 import torch
 from llvmlite import ir
+from numba import extending
 from numba.core import cgutils
-from numba.extending import intrinsic
 from torch import Tensor
 
 _WORTH_A_THREAD = 2**19  # numbers read
+_intrinsic: Any = extending.intrinsic  # numba supplies the first argument, which its type hints omit
 # These liberties let sums be vectorized, and still let NaN through.
 _compiled = numba.njit(
     nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz", "arcp"}
@@ -44,8 +45,9 @@ def round_rotated(rows: Tensor, largest: int, shift: int, out: np.ndarray) -> tu
     The rotation is Hadamard's, in blocks of the largest power of two that divides the width. Returns
     each row's scale, and the sum of its whole numbers before the shift.
     """
-    scales, sums = np.empty(len(rows), np.float32), np.empty(len(rows), np.float32)
-    _share_out(_round_rotated, _shares(rows.numel()), _array(rows), largest, shift, out, scales, sums)
+    source, out = _array(rows).reshape(-1, out.shape[-1]), out.reshape(-1, out.shape[-1])
+    scales, sums = np.empty(len(out), np.float32), np.empty(len(out), np.float32)
+    _share_out(_round_rotated, _shares(out.size), source, largest, shift, out, scales, sums)
     return scales, sums
 
 
@@ -73,7 +75,7 @@ def _threads() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(thread_name_prefix="kernels")
 
 
-@intrinsic
+@_intrinsic
 def _float(context: Any, number: Any) -> Any:
     """A float32 as it is. A uint16 as the bits of a bfloat16, which are a float32's upper half."""
 
@@ -86,7 +88,7 @@ def _float(context: Any, number: Any) -> Any:
     return numba.float32(number), generate
 
 
-@intrinsic
+@_intrinsic
 def _prefetch(context: Any, array: Any, index: Any) -> Any:
     """Start fetching array[index]. The CPU cannot guess where the next slot lies."""
 

@@ -5,7 +5,9 @@ Each takes its weights as (outputs, inputs). The products are oneDNN's, which sh
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
 import torch
@@ -14,6 +16,7 @@ from torch import Tensor, nn
 from . import devices
 
 SLICE = 2**22  # weights widened at once
+_ZERO = torch.zeros(1, dtype=torch.long)
 
 
 def _product(x: Tensor, weights: Tensor, offset: Tensor | None = None) -> Tensor:
@@ -62,13 +65,19 @@ class Int8(nn.Module):
     keeps the product: (x R)(W R)' = x W'.
     """
 
-    def __init__(self, weights: Tensor, offset: Tensor | None) -> None:
+    def __init__(self, parts: Sequence[Tensor], offset: Tensor | None) -> None:
+        """The weights are the `parts`, one under the other."""
         from .kernels import round_rotated
 
         super().__init__()
         self._round = round_rotated
-        rounded = np.empty(weights.shape, np.uint8)
-        scales, sums = round_rotated(weights, 127, 0, rounded)
+        ends = np.cumsum([len(part) for part in parts])
+        rounded = np.empty((ends[-1], parts[0].shape[1]), np.uint8)
+        found = [
+            round_rotated(part, 127, 0, out)
+            for part, out in zip(parts, np.split(rounded, ends[:-1]), strict=True)
+        ]
+        scales, sums = np.hstack(found)
         self.weights = torch.ops.onednn.qlinear_prepack(torch.from_numpy(rounded.view(np.int8)), None)
         self.scales = torch.from_numpy(scales)
         self.offset = None if offset is None else offset.to(torch.float32, copy=True)
@@ -77,19 +86,33 @@ class Int8(nn.Module):
         self.unshift = torch.from_numpy(-self.largest * sums * scales)
 
     def forward(self, x: Tensor) -> Tensor:
-        rows = x.flatten(0, -2)
-        rounded = np.empty(rows.shape, np.uint8)
-        scales, _ = self._round(rows, self.largest, self.largest, rounded)
+        rounded = np.empty(x.shape, np.uint8)
+        scales, _ = self._round(x, self.largest, self.largest, rounded)
         y = _int8_product(torch.from_numpy(rounded), self.weights, self.scales, self.unshift)
-        np.multiply(y.numpy(), scales[:, None], out=y.numpy())  # too little work to wake torch's threads for
-        y = y.view(*x.shape[:-1], -1)
+        rows = y.numpy()
+        rows *= scales.reshape(*x.shape[:-1], 1)  # too little work to wake torch's threads for
         return y if self.offset is None else y.add_(self.offset)
 
 
+class Share(nn.Module):
+    """One of several layers that read the same input, and so are computed as one `whole`."""
+
+    def __init__(self, whole: nn.Module, sizes: list[int], place: int, pending: dict[str, Any]) -> None:
+        super().__init__()
+        self.whole, self.sizes, self.place, self.pending = whole, sizes, place, pending
+
+    def forward(self, x: Tensor) -> Tensor:
+        if self.pending.get("input") is not x:
+            self.pending.update(outputs=dict(enumerate(self.whole(x).split(self.sizes, -1))), input=x)
+        y = self.pending["outputs"].pop(self.place)
+        if not self.pending["outputs"]:
+            self.pending.clear()
+        return y
+
+
 def _int8_product(x: Tensor, weights: Tensor, scales: Tensor, offset: Tensor | None) -> Tensor:
-    zero = torch.zeros(1, dtype=torch.long)
-    return torch.ops.onednn.qlinear_pointwise(
-        x, 1.0, 0, weights, scales, zero, offset, 1.0, 0, torch.float32, "none", [], ""
+    return torch.ops.onednn.qlinear_pointwise.default(
+        x, 1.0, 0, weights, scales, _ZERO, offset, 1.0, 0, torch.float32, "none", [], ""
     )
 
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
 
 from jinja2 import TemplateError
 from torch import Tensor
-from transformers import AutoConfig, AutoTokenizer
+from transformers import AutoConfig, AutoTokenizer, GenerationConfig
 from transformers.utils import logging
 
 from ..errors import ModelError
@@ -25,9 +25,14 @@ from .weights import load_causal
 
 
 def local_model(name: str, progress: hub.Progress = hub.silent) -> LocalModel:
-    """The model with this hub id or folder. It stays in memory while there is room."""
-    folder, device = hub.fetch(name, progress), devices.best_device()
-    return warm.keep(("language", folder, device), lambda: LocalModel(folder, device), 0, device)
+    """The model with this hub id or folder. Its weights stay in memory while there is room."""
+    return _opened(hub.fetch(name, progress), devices.best_device())
+
+
+@lru_cache(maxsize=4)
+def _opened(folder: Path, device: str) -> LocalModel:
+    """Only a tokenizer. Among the warm models, making room for it would push out weights over the budget."""
+    return LocalModel(folder, device)
 
 
 class LocalModel:
@@ -129,7 +134,10 @@ class LocalModel:
     @cached_property
     def stops(self) -> frozenset[int]:
         """The tokens that end a reply."""
-        configured = self.engine().network.generation_config.eos_token_id
+        try:
+            configured = GenerationConfig.from_pretrained(self.folder).eos_token_id
+        except OSError:
+            configured = GenerationConfig.from_model_config(self._config).eos_token_id
         stops = [self.tokenizer.eos_token_id, *(configured if isinstance(configured, list) else [configured])]
         return frozenset(stop for stop in stops if stop is not None)
 
@@ -177,6 +185,9 @@ class LocalModel:
     def engine(self, precision: Precision | None = None) -> Engine | PlainEngine:
         """The loaded network, by default the one that writes."""
         chosen = precision or self.precision
+        if chosen in ("upcast", "int8") and not speeds_up(self._config):
+            # Such a network may read its layers' weights directly, so they stay as transformers makes them.
+            chosen = "float32" if chosen == "upcast" else devices.plain_precision(self.device)
         size = int(warm.size_on_disk(self.folder) * devices.RELATIVE_SIZE.get(chosen, 1))
         return warm.keep(
             ("network", self.folder, self.device, chosen), lambda: self._load(chosen), size, self.device

@@ -10,6 +10,7 @@ from collections import defaultdict, deque
 from collections.abc import Generator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
+from contextvars import copy_context
 from dataclasses import dataclass, replace
 from functools import partial
 from queue import Empty, SimpleQueue
@@ -108,7 +109,8 @@ class RemoteChat(ChatModel):
             _keep_late(arrived, flying, listener, 0)
             if flying:
                 patience = self.endpoint.timeout + GRACE_SECONDS
-                Thread(target=_keep_late, args=(arrived, flying, listener, patience), daemon=True).start()
+                wait = partial(copy_context().run, _keep_late, arrived, flying, listener, patience)
+                Thread(target=wait, daemon=True).start()
 
     def _work(self, index: int, request: Request, stop: Event, arrived: SimpleQueue[_Outcome]) -> None:
         began = time.monotonic()

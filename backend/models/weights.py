@@ -2,25 +2,31 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from . import devices, linears
 from .devices import Precision
 
+# Layers that read the same input. As one int8 layer, they round it once.
+_SIBLINGS = (("q_proj", "k_proj", "v_proj"), ("gate_proj", "up_proj"))
+
 
 def load_causal(folder: Path, device: str, precision: Precision, *, packed: bool = False) -> Any:
-    """The model in `folder`, ready for inference. Its linear layers may be `packed` for speed on a CPU."""
-    from transformers import AutoModelForCausalLM
-    from transformers.pytorch_utils import Conv1D
+    """The model in `folder`, ready for inference.
 
-    packed = packed and device == "cpu" and devices.can_pack(precision)
+    For an architecture that is known to suit it, linear layers may be `packed` for speed on a CPU.
+    """
+    from transformers import AutoModelForCausalLM
+
     dtype = torch.float32 if precision in ("upcast", "int8") else getattr(torch, precision)
-    replaced = packed or precision in ("upcast", "int8")
+    replaced = precision in ("upcast", "int8") or (packed and device == "cpu" and devices.can_pack(precision))
     model = AutoModelForCausalLM.from_pretrained(
         folder, dtype="auto" if replaced else dtype, use_safetensors=True, trust_remote_code=False
     )
@@ -30,20 +36,41 @@ def load_causal(folder: Path, device: str, precision: Precision, *, packed: bool
 
     scratch = torch.empty(linears.SLICE)
 
-    def replace(name: str) -> None:
-        module = model.get_submodule(name)
-        weights = module.weight.data if type(module) is nn.Linear else module.weight.data.T.contiguous()
-        offset = None if module.bias is None else module.bias.data
-        if packed:
-            model.set_submodule(name, linears.Packed(weights, offset, dtype))
-        elif precision == "int8":
-            model.set_submodule(name, linears.Int8(weights, offset))
+    def replace(names: list[str]) -> None:
+        parts, offsets = zip(*(_weights(model.get_submodule(name)) for name in names), strict=True)
+        offset = None if offsets[0] is None else torch.cat(offsets)
+        layer: nn.Module
+        if precision == "int8":
+            layer = linears.Int8(parts, offset)
+        elif precision == "upcast":
+            layer = linears.Upcast(parts[0], offset, scratch)
         else:
-            model.set_submodule(name, linears.Upcast(weights, offset, scratch))
+            layer = linears.Packed(parts[0], offset, dtype)
+        sizes, pending = [len(part) for part in parts], dict[str, Any]()
+        for place, name in enumerate(names):
+            model.set_submodule(name, linears.Share(layer, sizes, place, pending) if parts[1:] else layer)
 
-    names = [name for name, module in model.named_modules() if type(module) in (nn.Linear, Conv1D)]
+    groups = _linear_layers(model, _SIBLINGS if packed and precision == "int8" else ())
     with ThreadPoolExecutor(torch.get_num_threads()) as pool:  # oneDNN lays out int8 weights on one thread
-        list(pool.map(replace, names))
+        list(pool.map(replace, groups))
     for parameter in model.parameters():  # copied, so that the file's pages can leave memory
         parameter.data = parameter.data.to(dtype, copy=True)
     return model.float() if dtype == torch.float32 else model
+
+
+def _linear_layers(model: nn.Module, siblings: Sequence[tuple[str, ...]]) -> list[list[str]]:
+    """Their names, with siblings together."""
+    from transformers.pytorch_utils import Conv1D
+
+    groups: dict[object, list[str]] = defaultdict(list)
+    for name, module in model.named_modules():
+        if type(module) in (nn.Linear, Conv1D):
+            parent, _, own = name.rpartition(".")
+            groups[parent, next((each for each in siblings if own in each), own)].append(name)
+    return list(groups.values())
+
+
+def _weights(layer: Any) -> tuple[Tensor, Tensor | None]:
+    """As (outputs, inputs), which GPT-2 stores the other way round."""
+    weights = layer.weight.data if type(layer) is nn.Linear else layer.weight.data.T.contiguous()
+    return weights, None if layer.bias is None else layer.bias.data

@@ -2,11 +2,13 @@
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from methodlab.backend.models import devices, engine
+from methodlab.backend.models import attention, devices, engine
 from methodlab.backend.models.drafts import Draft
+from methodlab.backend.models.linears import Int8
 from methodlab.backend.models.local import LocalModel
 from methodlab.backend.models.plain_engine import PlainEngine
 from tests.models import tiny
@@ -62,6 +64,42 @@ def test_each_precision_stays_close_to_float32(family, precision, error, tmp_pat
     for pairs in (PAIRS, PAIRS[:1]):  # long runs are masked, and short ones listed
         found = np.concatenate(model.log_likelihoods(pairs))
         assert np.abs(found - expected(plain, model, pairs)).mean() < error
+
+
+@pytest.mark.skipif(not devices.has_onednn(), reason="int8 needs an x86 CPU with AVX2")
+@pytest.mark.parametrize("family", sorted(engine.FAMILIES - {"llama", "gpt2"} | {"mamba"}))
+def test_each_architecture_runs_when_int8_is_chosen(family, tmp_path):
+    plain, model = tiny.tiny_model(tmp_path, family), LocalModel(tmp_path, "cpu", "int8")
+    found = np.concatenate(model.log_likelihoods(PAIRS[:1]))
+    assert np.corrcoef(found, expected(plain, model, PAIRS[:1]))[0, 1] > 0.95
+
+
+@pytest.mark.skipif(not devices.has_onednn(), reason="int8 needs an x86 CPU with AVX2")
+def test_one_huge_activation_does_not_drown_the_rest_in_int8():
+    random = torch.Generator().manual_seed(0)
+    weights, x = torch.randn(64, 2048, generator=random), torch.randn(3, 2048, generator=random)
+    x[:, 7], weights[:, 7] = 300, 0  # plain rounding would turn most of x into 0
+    exact = x @ weights.T
+    assert (Int8([weights], None)(x) - exact).norm() < 0.15 * exact.norm()
+
+
+@pytest.mark.skipif(devices.best_device() == "cpu", reason="needs a GPU")
+@pytest.mark.parametrize("family", ["llama", "gpt2", "mistral", "bloom"])
+def test_a_gpu_scores_and_writes_as_the_cpu_does(family, tmp_path):
+    plain, model = tiny.tiny_model(tmp_path, family), LocalModel(tmp_path, precision="float32")
+    exact = expected(plain, model, PAIRS)
+    assert np.concatenate(model.log_likelihoods(PAIRS)) == pytest.approx(exact, abs=1e-2)
+    assert np.abs(np.concatenate(LocalModel(tmp_path).log_likelihoods(PAIRS)) - exact).mean() < 0.15
+    assert written(model, samples(model, 3, 8)) == written(
+        LocalModel(tmp_path, "cpu", "float32"), samples(model, 3, 8)
+    )
+
+
+def test_the_attention_that_gpus_use_writes_the_same(llama, monkeypatch):
+    _, model = llama
+    listed = written(model, samples(model, 3))
+    monkeypatch.setattr(attention, "_mostly_shared", lambda runs: True)
+    assert written(model, samples(model, 3)) == listed
 
 
 texts = st.lists(st.sampled_from(["a", "b", "ab" * 15]), min_size=1, max_size=4).map("".join)

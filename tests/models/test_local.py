@@ -10,6 +10,7 @@ from methodlab.backend.models.chat import Request
 from methodlab.backend.models.embeddings import embed
 from methodlab.backend.models.local import LocalModel
 from methodlab.backend.models.names import open_chat
+from tests.models import tiny
 from tests.serve import TINY_MODEL
 from tests.waiting import eventually
 
@@ -24,8 +25,12 @@ def exact():
     return LocalModel(hub.fetch(TINY_MODEL), "cpu", "float32")
 
 
-def test_options_score_as_they_would_one_at_a_time_with_no_cache(exact):
-    plain = AutoModelForCausalLM.from_pretrained(hub.fetch(TINY_MODEL), dtype=torch.float32)
+@pytest.fixture(scope="module")
+def plain():
+    return AutoModelForCausalLM.from_pretrained(hub.fetch(TINY_MODEL), dtype=torch.float32)
+
+
+def test_options_score_as_they_would_one_at_a_time_with_no_cache(exact, plain):
     for question in ("The capital of France is", "The capital of Italy is", "The capital of Italy is", "The"):
         prompt, expected = exact.encode(PREFIX + question), []
         for ending in map(exact.encode, OPTIONS):
@@ -52,6 +57,18 @@ def test_a_gpu_agrees_with_the_cpu(exact):
     assert LocalModel(hub.fetch(TINY_MODEL)).score(PREFIX, OPTIONS) == pytest.approx(
         exact.score(PREFIX, OPTIONS), abs=0.5
     )
+
+
+def test_a_batch_replies_as_transformers_does_to_each_prompt_alone(exact, plain):
+    prompts = [exact.encode(text) for text in ("One, two, three,", PREFIX + "The capital of France is")]
+    alone = [exact.decode(tiny.greedy(plain, prompt, 3)) for prompt in prompts]
+    assert [text for text, _, _ in exact.generate(prompts, max_tokens=3, temperature=0, seed=0)] == alone
+
+
+def test_likelihoods_are_those_of_transformers(exact, plain):
+    pairs = [("Thank you", " so much for waiting!"), ("Thank you", " for nothing."), ("Déjà", " vu 🙂")]
+    for pair, found in zip(pairs, exact.log_likelihoods(pairs), strict=True):
+        assert found == pytest.approx(tiny.log_likelihoods(plain, *map(exact.encode, pair)), abs=1e-3)
 
 
 def test_a_batch_replies_as_a_schema_demands():

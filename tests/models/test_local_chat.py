@@ -138,6 +138,30 @@ def test_a_stopped_batch_keeps_its_finished_replies_and_resumes_to_the_same_end(
     assert chat.complete(requests[::-1]) == resumed[::-1] and chat.usage.cached == 3
 
 
+def test_a_model_over_the_memory_budget_is_not_loaded_again_for_each_call(folder, monkeypatch):
+    monkeypatch.setenv("METHODLAB_MODEL_GB", "0")
+    assert local_model(str(folder)).engine() is local_model(str(folder)).engine()
+
+
+def test_a_template_that_refuses_a_system_message_gets_it_in_the_prompt(tmp_path):
+    tiny_model(tmp_path)
+    (tmp_path / "generation_config.json").unlink()
+    (tmp_path / "chat_template.jinja").write_text(
+        "{% for m in messages %}{% if m.role == 'system' %}{{ raise_exception('No system role') }}{% endif %}"
+        "[{{ m.content }}]{% endfor %}"
+    )
+    model = local_model(str(tmp_path))
+    assert model.chat_text(Request("c", "s", history=(("a", "b"),)).messages()) == "[s\n\na][b][c]"
+    assert model.stops == {256}
+
+
+def test_damaged_weights_are_named(tmp_path):
+    tiny_model(tmp_path)
+    (tmp_path / "model.safetensors").write_bytes(b"cut off")
+    with pytest.raises(InputError, match="cannot be loaded as a language model"):
+        open_chat(f"local:{tmp_path}").complete([Request("Hi")])
+
+
 def test_replies_stored_before_precisions_and_schemas_are_found(chat, folder):
     fields = {"prompt": "Hi", "system": "", "temperature": 0.0, "max_tokens": 512, "json": False, "sample": 0}
     key = hashlib.sha256(json.dumps([str(folder.resolve()), fields]).encode()).hexdigest()
