@@ -2,14 +2,15 @@
 
 python -m benchmarks.inference_llama [FOLDER]
 
-Needs llama.cpp's programs on the PATH and `pip install gguf`. The weights are converted into FOLDER, where
-they are kept, or else into a temporary folder. llama.cpp is timed by its own benchmark, which does not
-sample; Methodlab's time includes sampling.
+Needs `pip install gguf`, and on the PATH a llama.cpp that was built for this CPU: conda-forge's uses no AVX.
+The weights are converted into FOLDER, where they are kept, or else into a temporary folder. llama.cpp is
+timed by its own benchmark, which does not sample; Methodlab's time includes sampling.
 """
 
 from __future__ import annotations
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -74,8 +75,10 @@ def convert(folder: Path, file: Path) -> None:
 
 
 def run(*command: object) -> str:
+    # Its threads are meant to spin between steps, and slow down when told to sleep.
+    environment = {name: value for name, value in os.environ.items() if name != "OMP_WAIT_POLICY"}
     return subprocess.run(
-        list(map(str, command)), capture_output=True, text=True, check=True, input=""
+        list(map(str, command)), capture_output=True, text=True, check=True, input="", env=environment
     ).stdout
 
 
@@ -107,7 +110,7 @@ def main(place: Path) -> None:
             continue
         warm.clear()
         model = LocalModel(folder, "cpu", precision)
-        opening = "The three largest planets are"
+        opening = "The days of the week are Monday,"
         [(text, _, _)] = model.generate([model.encode(opening)], max_tokens=8, temperature=0, seed=0)
         greedy = ["-n", 8, "-c", 256, "--temp", 0, "-no-cnv", "--no-display-prompt"]
         peer_text = run("llama-completion", "-m", files[kind], "-p", opening, *greedy)
