@@ -31,6 +31,10 @@ def load_causal(folder: Path, device: str, precision: Precision, *, packed: bool
         folder, dtype="auto" if replaced else dtype, use_safetensors=True, trust_remote_code=False
     )
     model.eval().requires_grad_(False)
+    head, delicate = model.get_output_embeddings(), model.config.model_type in ("gpt2", "gpt_neox")
+    if delicate and precision not in ("float32", "upcast"):
+        # Their logits share an offset of about 100, where bfloat16 counts in halves. Softmax ignores it.
+        head.weight = nn.Parameter(head.weight - head.weight.mean(0), requires_grad=False)
     if not replaced:
         return model.to(device)
 
@@ -40,7 +44,9 @@ def load_causal(folder: Path, device: str, precision: Precision, *, packed: bool
         parts, offsets = zip(*(_weights(model.get_submodule(name)) for name in names), strict=True)
         offset = None if offsets[0] is None else torch.cat(offsets)
         layer: nn.Module
-        if precision == "int8":
+        if precision == "int8" and delicate and model.get_submodule(names[0]) is head:
+            layer = linears.Packed(parts[0], offset, dtype)  # that offset would take most of 8 bits
+        elif precision == "int8":
             layer = linears.Int8(parts, offset)
         elif precision == "upcast":
             layer = linears.Upcast(parts[0], offset, scratch)

@@ -102,6 +102,14 @@ def test_the_attention_that_gpus_use_writes_the_same(llama, monkeypatch):
     assert written(model, samples(model, 3)) == listed
 
 
+def test_an_offset_in_all_of_gpt2s_logits_costs_bfloat16_no_digits(tmp_path):
+    plain = tiny.tiny_model(tmp_path, "gpt2")
+    plain.transformer.ln_f.bias[0], plain.lm_head.weight[:, 0] = 200, 1
+    plain.save_pretrained(tmp_path)
+    model = LocalModel(tmp_path, "cpu", "bfloat16")
+    assert np.abs(np.concatenate(model.log_likelihoods(PAIRS)) - expected(plain, model, PAIRS)).mean() < 0.1
+
+
 texts = st.lists(st.sampled_from(["a", "b", "ab" * 15]), min_size=1, max_size=4).map("".join)
 
 
