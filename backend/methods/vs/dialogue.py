@@ -21,7 +21,7 @@ from ...experiment import Context, Result
 from ...files.tables import read_table
 from . import exports, measures
 from .intervals import Estimate, jackknife, summarize
-from .methods import Arm, Sampling, Text
+from .methods import METHODS, Arm, Sampling, Text
 from .prompts import Asking
 from .sampling import Call, Sampler, Stream, report
 from .scoring import Embedder
@@ -133,7 +133,7 @@ def amount_in(text: str) -> float | None:
 
 
 def simulate(settings: Dialogue, context: Context) -> Result:
-    cast, arms = settings.cast(), [settings.arm(name) for name in dict.fromkeys(settings.methods)]
+    cast, arms = settings.cast(), [settings.arm(name) for name in METHODS if name in settings.methods]
     check_calls(settings.calls())
     model, embedder = context.chat(settings.model), Embedder(settings.embedder, context)
     sampler, script = Sampler(model, context), settings.lines()

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field, model_validator
 
+from ...errors import InputError
 from ...experiment import Context, Result
 from . import exports, measures
 from .intervals import summarize
@@ -22,6 +23,7 @@ from .weights import Weighting, draw, normalized
 
 #: Responses kept in the run's record for pages and figures. The artifacts hold all of them.
 _MOST_SHOWN = 2000
+_MOST_DRAWS = 100_000
 
 
 class Generate(Prompted):
@@ -34,7 +36,7 @@ class Generate(Prompted):
     rubric: RubricName = Field("general", description="What the judge looks for.")
     judged: int = Field(30, ge=1, description="The most responses judged for each prompt and method.")
     draws: int = Field(
-        0, ge=0, le=100_000, description="Weighted draws to export for each prompt and VS arm."
+        0, ge=0, le=_MOST_DRAWS, description="Weighted draws to export for each prompt and VS arm."
     )
     weighting: Weighting = Field("proportional", description="How stated probabilities weigh a draw.")
     floor: float = Field(
@@ -62,6 +64,8 @@ class Generate(Prompted):
 def generate(settings: Generate, context: Context) -> Result:
     tasks, arms = settings.tasks(context.warn), settings.arms()
     check_calls(settings.calls())
+    if settings.draws * len(tasks) > _MOST_DRAWS:
+        raise InputError(f"That is more than {_MOST_DRAWS:,} draws over all the prompts. Ask for fewer.")
     if "sequence" not in settings.methods and any(arm.method.verbalizes for arm in arms):
         context.warn("Without Sequence, a gain from probabilities cannot be told from that of a plain list.")
     model, embedder = context.chat(settings.model), Embedder(settings.embedder, context)

@@ -15,10 +15,10 @@ def exponent(alpha: float, beta: float) -> float:
     return 1 + alpha / beta
 
 
-def sharpen(reference: Sequence[float], gamma: float, advantage: Sequence[float] | None = None) -> np.ndarray:
-    """π*, where `advantage` is r_true / β. Worked out in logs, since γ may be in the hundreds."""
+def sharpen(reference: Sequence[float], gamma: float) -> np.ndarray:
+    """π* among equally good answers. Worked out in logs, since γ may be in the hundreds."""
     with np.errstate(divide="ignore"):
-        logits = gamma * np.log(np.array(reference, dtype=float)) + (0 if advantage is None else advantage)
+        logits = gamma * np.log(np.array(reference, dtype=float))
     weights = np.exp(logits - logits.max())
     return weights / weights.sum()
 
