@@ -28,7 +28,8 @@ def main() -> None:
 @asynccontextmanager
 async def lifespan(_: st.App) -> AsyncIterator[None]:
     stack = ExitStack()
-    stack.enter_context(pool(int(os.environ.get("METHODLAB_WORKERS", "1"))))
+    workers, scheduler = os.environ.get("METHODLAB_WORKERS"), os.environ.get("METHODLAB_SCHEDULER")
+    stack.enter_context(pool(int(workers or 0), scheduler))
     try:
         yield
     finally:

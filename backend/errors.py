@@ -21,6 +21,10 @@ class ConflictError(InputError):
     """Someone else changed the same thing first."""
 
 
+class StorageError(InputError):
+    """The data folder cannot be read or written just now, as when its disk is full."""
+
+
 def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
     """An error for a name that does not exist, with the nearest one or the first few that do."""
     names = list(known)

@@ -3,26 +3,40 @@
 from __future__ import annotations
 
 import importlib
-import importlib.util
 import os
 import pkgutil
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 from . import methods
 from .errors import unknown
-from .experiment import Experiment
+from .experiment import Experiment, JournalKind
+
+T = TypeVar("T", bound=Experiment[Any] | JournalKind)
 
 
-@cache
-def experiments() -> dict[str, Experiment[Any]]:
-    """By name. METHODLAB_EXPERIMENTS may list more modules to search, separated by commas."""
+def _declared(kind: type[T]) -> dict[str, T]:
     built_in = [
         f"{methods.__name__}.{package.name}.experiments" for package in pkgutil.iter_modules(methods.__path__)
     ]
     extra = filter(None, os.environ.get("METHODLAB_EXPERIMENTS", "").split(","))
     modules = map(importlib.import_module, [*built_in, f"{__package__}.chores", *extra])
-    return {v.name: v for module in modules for v in vars(module).values() if isinstance(v, Experiment)}
+    return {v.name: v for module in modules for v in vars(module).values() if isinstance(v, kind)}
+
+
+@cache
+def experiments() -> dict[str, Experiment[Any]]:
+    """By name. METHODLAB_EXPERIMENTS may list more modules to search, separated by commas."""
+    return _declared(Experiment)
+
+
+def journal_kinds() -> dict[str, JournalKind]:
+    return _declared(JournalKind)
+
+
+def steps() -> list[str]:
+    """The experiments that only pages submit."""
+    return [each.name for each in experiments().values() if not each.listed]
 
 
 def listed() -> list[Experiment[Any]]:

@@ -1,71 +1,31 @@
-"""Submitting runs, running one in this process, and recording what an attempt returns."""
+"""Running a run in this process, and waiting for one that runs elsewhere."""
 
 from __future__ import annotations
 
 import threading
 import time
 from collections.abc import Mapping
-from pathlib import Path
+from contextlib import nullcontext, suppress
 from typing import Any
 
-from . import registry
-from .errors import InputError
+from .errors import InputError, StorageError
 from .experiment import Cancelled
-from .home import home
-from .jobs import Job, Outcome, execute
+from .jobs import execute
 from .models.hub import Progress, silent
-from .store import blobs, runs
-from .store.runs import Claim, Lane, Run
+from .models.threads import limited
+from .recording import Recorder, failure, job_for
+from .reports import Changes, Mailbox
+from .store import database, runs
+from .store.rows import Run
+from .submitting import submit
+from .wording import activity
+
+__all__ = ["refuse_pool_options", "run_here", "submit", "wait", "work_on"]
 
 
-def submit(
-    name: str,
-    settings: Mapping[str, Any],
-    *,
-    preset: str | None = None,
-    seed: int = 0,
-    subject: str | None = None,
-    lane: Lane | None = None,
-) -> Run:
-    """Check the settings, copy the files they name into the store, and queue the run."""
-    experiment = registry.experiment(name)
-    checked = experiment.configure(preset, settings)
-    if isinstance(seed, bool) or not isinstance(seed, int) or not 0 <= seed < 2**32:
-        raise InputError(f"The seed must be a whole number from 0 to {2**32 - 1}, not {seed!r}.")
-    inputs = {}
-    for setting, value in checked:
-        paths = value if isinstance(value, list | tuple) else [value]
-        if paths and all(isinstance(path, Path) for path in paths):
-            inputs[setting] = [
-                {part: blobs.put(content) for part, content in blobs.gather(path).items()} for path in paths
-            ]
-    lane = lane or experiment.lane
-    return runs.create(name, checked.model_dump(mode="json"), inputs, seed=seed, lane=lane, subject=subject)
-
-
-def job_for(claim: Claim) -> Job:
-    inputs = {
-        setting: [{part: blobs.get(digest) for part, digest in files.items()} for files in given]
-        for setting, given in claim.inputs.items()
-    }
-    return Job(
-        claim.run.experiment, claim.run.settings, claim.run.seed, inputs, claim.checkpoint, claim.answer
-    )
-
-
-def record(run: Run, outcome: Outcome) -> None:
-    """Store an attempt's outcome, unless the attempt has been cancelled or replaced."""
-    if not runs.is_current(run):
-        return
-    folder = home() / "runs" / run.id / str(run.attempt)
-    try:
-        paths = {name: blobs.scatter(files, folder) for name, files in outcome.artifacts.items()}
-    except InputError as error:
-        runs.report(run, status="failed", error=str(error))
-    else:
-        runs.report(
-            run, **outcome.record, artifacts={n: p.relative_to(home()).as_posix() for n, p in paths.items()}
-        )
+def refuse_pool_options(options: Mapping[str, Any] | None) -> None:
+    for name in {"memory_limit", "stall_limit"} & set(options or ()):
+        raise InputError(f"Only the pool can enforce {name}. Queue the run, or leave that option out.")
 
 
 def run_here(
@@ -74,43 +34,87 @@ def run_here(
     *,
     preset: str | None = None,
     seed: int = 0,
+    options: Mapping[str, Any] | None = None,
     progress: Progress = silent,
 ) -> Run:
     """Run in this process and return the record. Bad input found on the way is recorded, then raised."""
-    run = submit(name, settings, preset=preset, seed=seed, lane="inline")
-    if (claim := runs.claim("inline", run.id)) is None:
-        return runs.get(run.id)
-    over = threading.Event()
+    refuse_pool_options(options)
+    return work_on(
+        submit(name, settings, preset=preset, seed=seed, lane="inline", options=options).id, progress
+    )
 
-    def send(changes: dict[str, Any]) -> None:
+
+def work_on(run_id: str, progress: Progress = silent) -> Run:
+    """Take a queued run into this process, unless someone else has been quicker."""
+    if (claim := runs.claim("inline", run_id)) is None:
+        return runs.get(run_id)
+    mailbox, recorder = Mailbox(), Recorder(claim)
+    over, unwanted, saving = threading.Event(), threading.Event(), threading.Lock()
+
+    def save() -> None:
+        with saving:
+            recorder.take(mailbox.after(recorder.received))
+            if not recorder.save():
+                unwanted.set()
+
+    def send(changes: Changes) -> None:
+        mailbox.put(changes)
         if "progress" in changes:
             progress(changes["progress"], changes["message"])
-        if not runs.report(run, **changes):
+        if "checkpoint" in changes:
+            save()
+        if unwanted.is_set():
             raise Cancelled
 
-    def keep_lease() -> None:
-        while not over.wait(runs.LEASE_SECONDS / 6):
-            runs.report(run)
+    def keep_saving() -> None:
+        while not over.wait(0.25):
+            save()
 
-    threading.Thread(target=keep_lease, daemon=True).start()
+    def waiting_for_room() -> bool:
+        progress(1, f"The result is not saved yet. {recorder.problem}")
+        return True
+
+    saver = threading.Thread(target=keep_saving, daemon=True)
+    saver.start()
+    record: Changes = {"status": "cancelled"}  # what an interrupt leaves
     try:
-        outcome = execute(job_for(claim), send)
-        record(run, outcome)
-        if outcome.bad_input:
-            raise InputError(outcome.record["error"])
+        job = job_for(claim)
+        with limited(job.options.threads) if job.options.threads else nullcontext():
+            outcome = execute(job, send)
+        record = outcome.record
     except Cancelled:
         pass
+    except InputError as error:
+        record = failure(error)
+        raise
     finally:
         over.set()
-        runs.report(run, status="cancelled")  # takes effect only when an interrupt left it running
-    return runs.get(run.id)
+        saver.join()
+        mailbox.put(record)
+        recorder.take(mailbox.after(recorder.received))
+        recorder.finish(lambda: record["status"] == "succeeded" and waiting_for_room())
+    if recorder.problem:
+        raise StorageError(recorder.problem)
+    if record["status"] == "failed" and outcome.bad_input:
+        raise InputError(record["error"])
+    return runs.get(run_id)
 
 
 def wait(run_id: str, timeout: float | None = None, progress: Progress = silent) -> Run:
     """The run once it has ended or needs a person, or as it stands after `timeout` seconds."""
-    deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
-    while (run := runs.get(run_id)).status in ("queued", "running") and time.monotonic() < deadline:
-        progress(run.progress or 0, run.message or "Waiting for a worker")
-        runs.recover()
-        time.sleep(0.1)
-    return run
+    began = time.monotonic()
+    deadline = began + (float("inf") if timeout is None else timeout)
+    with database.watching() as version:
+        while True:
+            seen, run = version(), runs.get(run_id, with_data=False)
+            if run.status not in ("queued", "running") or time.monotonic() >= deadline:
+                return runs.get(run_id)
+            progress(run.progress or 0, activity(run))
+            pause = min(max((time.monotonic() - began) / 20, 0.002), 0.2)  # a short run is noticed at once
+            until = min(time.monotonic() + 1, deadline)
+            time.sleep(pause)
+            while version() == seen and time.monotonic() < until:
+                time.sleep(pause)
+            if time.monotonic() - began > 1:
+                with suppress(StorageError):
+                    runs.recover()

@@ -12,17 +12,17 @@ if not (_here / "backend").is_dir():
     __path__.append(str(_here.parent))
 
 if TYPE_CHECKING:
-    from ._api import run, submit, wait
+    from ._api import run, submit, sweep, wait
     from .backend.errors import InputError
     from .backend.methods.lilo.study import Study
 
-__all__ = ["InputError", "Study", "run", "submit", "wait"]
+__all__ = ["InputError", "Study", "run", "submit", "sweep", "wait"]
 
 # Loaded on first use, which keeps the command line and the pool's processes quick to start.
 _HOMES = {
     "InputError": ".backend.errors",
     "Study": ".backend.methods.lilo.study",
-    **dict.fromkeys(["run", "submit", "wait"], "._api"),
+    **dict.fromkeys(["run", "submit", "sweep", "wait"], "._api"),
 }
 
 

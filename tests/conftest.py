@@ -1,9 +1,12 @@
+import json
 import os
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from methodlab._cli import main
 from methodlab.backend import registry
 
 settings.register_profile(
@@ -46,3 +49,19 @@ def toys(monkeypatch):
     registry.experiments.cache_clear()
     yield
     registry.experiments.cache_clear()
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch, tmp_path):
+    """Runs the command here, checks its status, and returns its text, or with --json its value."""
+    monkeypatch.chdir(tmp_path)
+
+    def call(*arguments, status=0):
+        monkeypatch.setattr(sys, "argv", ["methodlab", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        printed = capsys.readouterr()
+        assert ended.value.code == status, printed.err
+        return json.loads(printed.out) if "--json" in arguments else printed.out + printed.err
+
+    return call

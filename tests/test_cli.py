@@ -4,25 +4,7 @@ import sys
 
 import pytest
 
-from methodlab._cli import main
-
 from .lilo.conftest import SPEC, rows
-
-
-@pytest.fixture
-def cli(capsys, monkeypatch, tmp_path):
-    """Runs the command here, checks its status, and returns its text, or with --json its value."""
-    monkeypatch.chdir(tmp_path)
-
-    def call(*arguments, status=0):
-        monkeypatch.setattr(sys, "argv", ["methodlab", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        printed = capsys.readouterr()
-        assert ended.value.code == status, printed.err
-        return json.loads(printed.out) if "--json" in arguments else printed.out + printed.err
-
-    return call
 
 
 @pytest.fixture

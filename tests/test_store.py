@@ -39,6 +39,16 @@ def test_a_database_that_cannot_be_used_is_refused_and_untouched(spoil, cause):
     assert database.path().read_bytes() == before
 
 
+def test_damage_deep_in_the_file_stops_the_pool_and_the_app_before_they_write(cli):
+    memos.put_many("test", {str(n): "x" * 500 for n in range(200)})
+    content = bytearray(database.path().read_bytes())
+    content[-8192:] = b"\xff" * 8192
+    database.path().write_bytes(content)
+    for command in ("pool", "app"):
+        assert "It was left as it is" in cli(command, status=2)
+    assert database.path().read_bytes() == content
+
+
 def test_an_old_database_is_copied_and_then_upgraded(monkeypatch):
     memos.put("test", "key", "kept")
     version = len(migrations.STEPS)

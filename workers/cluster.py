@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import logging
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 import dask
 from distributed import Client, Nanny, Scheduler, Security, SpecCluster
+
+from methodlab.backend.models import devices
 
 _LOOPBACK = {
     "host": "127.0.0.1",
@@ -19,10 +21,15 @@ _LOOPBACK = {
 
 
 @contextmanager
-def local_cluster(batch_workers: int) -> Iterator[Client]:
-    """A client of workers that each hold one unit of the resource named after their lane."""
+def local_cluster(batch_workers: int, gpus: Sequence[str], scratch: Path) -> Iterator[Client]:
+    """A client of workers named after their lane. The first batch workers each hold one of the GPUs."""
     security = Security.temporary()
-    lanes = ["interactive", *["batch"] * batch_workers]
+    own: dict[str, dict[str, object]] = {"interactive": {"resources": {"GPU": 1} if gpus else {}}}
+    for number in range(batch_workers):
+        if number < len(gpus):
+            own[f"batch-{number + 1}"] = {"resources": {"GPU": 1}, "env": devices.confined_to(gpus[number])}
+        else:
+            own[f"batch-{number + 1}"] = {"env": {"METHODLAB_DEVICE": "cpu"}}
     settings = {
         "distributed.scheduler.allowed-failures": 0,  # retries are counted in the database
         "distributed.scheduler.work-stealing": False,
@@ -37,25 +44,22 @@ def local_cluster(batch_workers: int) -> Iterator[Client]:
             ["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MALLOC_TRIM_THRESHOLD_"]
         ),
     }
-    with tempfile.TemporaryDirectory(prefix="methodlab-pool-") as scratch, dask.config.set(settings):
+    with dask.config.set(settings):
         worker = {
             **_LOOPBACK,
             "security": security,
             "nthreads": 1,
             "memory_limit": 0,
-            "local_directory": scratch,
+            "local_directory": str(scratch),
             "silence_logs": logging.ERROR,
         }
         with (
             SpecCluster(
                 scheduler={"cls": Scheduler, "options": {**_LOOPBACK, "port": 0, "security": security}},
-                workers={
-                    f"{lane}-{i}": {"cls": Nanny, "options": {**worker, "resources": {lane: 1}}}
-                    for i, lane in enumerate(lanes)
-                },
+                workers={name: {"cls": Nanny, "options": {**worker, **more}} for name, more in own.items()},
                 security=security,
                 silence_logs=logging.ERROR,
             ) as cluster,
-            Client(cluster, security=security) as client,
+            Client(cluster, security=security, set_as_default=False) as client,
         ):
             yield client

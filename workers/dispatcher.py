@@ -1,147 +1,173 @@
-"""Claims queued runs, submits them to Dask, and writes what comes back. One for each data folder."""
+"""Gives queued runs to free workers. One for each data folder; the others stand by."""
 
 from __future__ import annotations
 
-import json
 import os
-import queue
-import secrets
+import shutil
 import signal
 import sys
 import threading
 import time
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
 from dask.system import CPU_COUNT
-from distributed import Client, Future
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
-from methodlab.backend import running
-from methodlab.backend.errors import InputError
+from methodlab.backend.errors import InputError, StorageError
 from methodlab.backend.home import home
-from methodlab.backend.store import database, runs
+from methodlab.backend.models import devices
+from methodlab.backend.store import database, pulse, runs
 
-from . import supervisor
 from .cluster import local_cluster
-from .launch import PULSE_SECONDS, pulse_file
+from .fleet import Fleet, Worker
+from .flight import Flight
 
-_POLL_SECONDS = 0.05
-
-
-@dataclass
-class _Flight:
-    claim: runs.Claim
-    future: Future
-    killed: bool = False
+_POLL_SECONDS = 0.015
 
 
 class _Dispatcher:
-    def __init__(self, client: Client, batch_workers: int) -> None:
-        self._client = client
-        self._room: dict[runs.Lane, int] = {"interactive": 1, "batch": batch_workers}
-        self._flights: dict[str, _Flight] = {}
-        #: Reports from jobs, and None to wake the loop when one ends.
-        self._inbox: queue.SimpleQueue[dict[str, str] | None] = queue.SimpleQueue()
-        client.subscribe_topic(supervisor.TOPIC, lambda event: self._inbox.put(event[1]))
+    def __init__(self, fleets: list[Fleet], wake: threading.Event, scheduler: str | None) -> None:
+        self._fleets, self._wake, self._scheduler = fleets, wake, scheduler
+        self._flights: list[Flight] = []
+        self._problem: str | None = None
 
     def serve(self, stop: threading.Event) -> None:
         seen, pulsed = None, 0.0
         try:
             with database.watching() as version:
                 while not stop.is_set():
-                    self._relay()
-                    landed = self._land()
-                    if time.monotonic() - pulsed > PULSE_SECONDS:
-                        pulsed = time.monotonic()
-                        self._pulse()
-                    if (now := version()) != seen or landed:
+                    woken = self._wake.wait(_POLL_SECONDS)
+                    self._wake.clear()
+                    due = time.monotonic() - pulsed > pulse.SECONDS
+                    if (now := version()) != seen or woken or due:
                         seen = now
-                        self._kill_unwanted()
-                        self._launch()
+                        self._dispatch(thorough=due)
+                    if due:
+                        pulsed = time.monotonic()
+                        self._publish()
         finally:
-            pulse_file().unlink(missing_ok=True)
-            for key, flight in self._flights.items():
-                # A stop is not the run's fault, so it does not count towards its losses.
-                run = flight.claim.run
-                runs.report(run, status="queued", attempt=run.attempt + 1, message="The pool was stopped.")
-                self._client.run(supervisor.kill, key, on_error="ignore")
+            for flight in self._flights:
+                flight.recall()
+            for flight in self._flights:
+                flight.join(10)
 
-    def _relay(self) -> None:
-        """Write the reports that have arrived, waiting a moment for the first."""
-        changes: dict[str, dict[str, Any]] = {}
+    def _workers(self) -> list[Worker]:
+        """Those with a GPU first, so that they have first pick."""
+        workers = [w for fleet in self._fleets for w in fleet.workers.values() if not w.gone.is_set()]
+        return sorted(workers, key=lambda worker: (not worker.gpu, worker.name))
+
+    def _dispatch(self, *, thorough: bool) -> None:
+        self._flights = [flight for flight in self._flights if not flight.over]
         try:
-            message = self._inbox.get(timeout=_POLL_SECONDS)
-            while True:
-                if message:
-                    changes.setdefault(message["key"], {}).update(json.loads(message["changes"]))
-                message = self._inbox.get_nowait()
-        except queue.Empty:
-            for key in changes.keys() & self._flights.keys():
-                runs.report(self._flights[key].claim.run, **changes[key])
+            wanted, queued = runs.wanted()
+            for flight in self._flights:
+                if (flight.claim.run.id, flight.claim.run.attempt) not in wanted:
+                    flight.recall()
+            if thorough:
+                runs.recover(in_hand={flight.claim.run.id for flight in self._flights})
+                self._refuse_the_impossible()
+            self._launch(queued)
+            self._problem = None
+        except StorageError as error:
+            self._problem = str(error)
 
-    def _land(self) -> bool:
-        done = [key for key, flight in self._flights.items() if flight.future.done()]
-        if done:
-            self._relay()  # a last checkpoint may be just behind the result
-        for key in done:
-            flight = self._flights.pop(key)
-            try:
-                outcome = flight.future.result(timeout=30)
-            except Exception as error:  # KilledWorker, or a result lost with its worker
-                outcome = f"Its worker was lost ({type(error).__name__})."
-            flight.future.release()
-            if isinstance(outcome, str):
-                runs.lose(flight.claim.run, outcome)
+    def _refuse_the_impossible(self) -> None:
+        for fleet in self._fleets:
+            for lane in (lane for lane, has_gpu in fleet.has_gpu.items() if not has_gpu):
+                how = " A Dask worker has one when started with --resources GPU=1." * fleet.away
+                runs.refuse_gpu_runs(lane, f"It asks for a GPU, and no worker has one.{how}")
+
+    def _launch(self, queued: set[str]) -> None:
+        busy, new = {flight.worker for flight in self._flights}, []
+        try:
+            for worker in (w for w in self._workers() if w not in busy and w.lane in queued):
+                if claim := runs.claim(worker.lane, gpu=worker.gpu, where=f"worker {worker.name}"):
+                    new.append(Flight(claim, worker, self._wake.set))
+        finally:
+            self._flights += new
+            self._share_cores()
+            for flight in new:
+                flight.start()
+
+    def _share_cores(self) -> None:
+        """Two jobs with every core each are slower than one after the other; a lone job takes them all."""
+        sharing = sum(not flight.worker.fleet.away for flight in self._flights)
+        for flight in self._flights:
+            if flight.worker.fleet.away:
+                share = flight.worker.cores
             else:
-                running.record(flight.claim.run, outcome)
-        return bool(done)
+                share = CPU_COUNT if flight.worker.lane == "interactive" else max(1, CPU_COUNT // sharing)
+            flight.threads = flight.claim.run.options.get("threads") or share
 
-    def _pulse(self) -> None:
-        pulse_file().touch()
-        for flight in self._flights.values():
-            runs.report(flight.claim.run)
-        runs.recover()
-
-    def _kill_unwanted(self) -> None:
-        for key, flight in self._flights.items():
-            if not flight.killed and not runs.is_current(flight.claim.run):
-                flight.killed = True
-                self._client.run(supervisor.kill, key, on_error="ignore")
-
-    def _launch(self) -> None:
-        for lane, room in self._room.items():
-            while sum(f.claim.lane == lane for f in self._flights.values()) < room and (
-                claim := runs.claim(lane)
-            ):
-                try:
-                    job = running.job_for(claim)
-                except InputError as error:
-                    runs.report(claim.run, status="failed", error=str(error))
-                    continue
-                key = f"{claim.run.experiment}-{secrets.token_hex(8)}"
-                threads = CPU_COUNT if lane == "interactive" else max(1, CPU_COUNT // room)
-                future = self._client.submit(
-                    supervisor.supervise, key, job, lane, threads, key=key, resources={lane: 1}, retries=0
-                )
-                future.add_done_callback(lambda _: self._inbox.put(None))
-                self._flights[key] = _Flight(claim, future)
+    def _publish(self) -> None:
+        has = {flight.worker: flight.claim.run.id for flight in self._flights}
+        workers = [pulse.Worker(w.name, w.lane, w.gpu, has.get(w)) for w in self._workers()]
+        problems = [
+            *filter(None, [self._problem]),
+            *(
+                f"Run {flight.claim.run.id} is held in memory until it can be saved. {problem}"
+                for flight in self._flights
+                if (problem := flight.recorder.problem)
+            ),
+            *(problem for fleet in self._fleets for problem in fleet.problems.values()),
+        ]
+        if self._scheduler and not problems and all(worker.lane != "batch" for worker in workers):
+            problems.append(f"The scheduler at {self._scheduler} has no worker yet.")
+        pulse.publish(pulse.Pulse(os.getpid(), self._scheduler, workers, problems))
 
 
-def serve(batch_workers: int, stop: threading.Event) -> None:
+@contextmanager
+def _beside(work: Callable[[threading.Event], None]) -> Iterator[None]:
+    """Do the work in a thread, and tell it to stop after the block."""
+    stop = threading.Event()
+    thread = threading.Thread(target=work, args=(stop,), daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join(8)
+
+
+def _serve_alone(batch_workers: int, scheduler: str | None, stop: threading.Event) -> None:
+    pulse.publish(pulse.Pulse(os.getpid(), scheduler))
+    with suppress(StorageError):
+        runs.recover(in_hand=())
+    gpus, wake = devices.gpus(), threading.Event()
+    batch_workers = 0 if scheduler else batch_workers or len(gpus) or 1
+    scratch = home() / "scratch"
+    shutil.rmtree(scratch, ignore_errors=True)  # what a killed pool left
+    with ExitStack() as stack:
+        stack.callback(shutil.rmtree, scratch, ignore_errors=True)
+        client = stack.enter_context(local_cluster(batch_workers, gpus, scratch))
+        fleets = [
+            own := Fleet(wake.set, away=False, environment={"METHODLAB_SHARERS": str(batch_workers + 1)})
+        ]
+
+        def survey(done: threading.Event) -> None:
+            try:
+                own.survey(client, done)
+                own.leave()
+            finally:
+                stop.set()  # without its own cluster this dispatcher is no use, and another is started
+
+        stack.enter_context(_beside(survey))
+        if scheduler:
+            fleets.append(theirs := Fleet(wake.set, away=True, environment={}))
+            stack.enter_context(_beside(lambda done: theirs.follow(scheduler, done)))
+        _Dispatcher(fleets, wake, scheduler).serve(stop)
+
+
+def serve(batch_workers: int, scheduler: str | None, stop: threading.Event) -> None:
     """Dispatch until `stop` is set. While another dispatcher holds the data folder, wait to take over."""
-    lock = FileLock(home() / "pool.lock")
+    lock = pulse.lock()
     while not stop.is_set():
-        try:
-            lock.acquire(timeout=0.5)
-        except Timeout:
-            continue
-        try:
-            runs.recover(pool_is_new=True)
-            with local_cluster(batch_workers) as client:
-                _Dispatcher(client, batch_workers).serve(stop)
-        finally:
-            lock.release()
+        with suppress(Timeout), lock.acquire(timeout=0.5):
+            try:
+                _serve_alone(batch_workers, scheduler, stop)
+            finally:
+                pulse.withdraw()
 
 
 def main() -> None:
@@ -155,9 +181,9 @@ def main() -> None:
     threading.Thread(target=follow_parent, daemon=True).start()
     signal.signal(signal.SIGTERM, lambda *_: stop.set())
     try:
-        serve(int(sys.argv[1]), stop)
-    except InputError as error:
-        sys.exit(f"The pool stopped. {error}")
+        serve(int(sys.argv[1]), sys.argv[2] or None, stop)
+    except (InputError, OSError) as error:
+        sys.exit(f"The pool stopped, and will start again. {error}")
 
 
 if __name__ == "__main__":

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import hashlib
 import io
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,10 @@ Progress = Callable[[float, str], None]
 # Weights come as safetensors only: a pickle can run code.
 _WANTED = ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja"]
 _UNWANTED = ["onnx/*", "openvino/*", "original/*", "runs/*"]
+
+
+#: Where a run collects the revision of each model that it fetches.
+revisions: ContextVar[dict[str, str] | None] = ContextVar("revisions", default=None)
 
 
 def silent(fraction: float, message: str) -> None:
@@ -50,8 +56,26 @@ def _has_weights(folder: Path) -> bool:
 
 def fetch(name: str, progress: Progress = silent) -> Path:
     """The model's folder, downloading it first if it is not on disk."""
-    if folder := on_disk(name):
-        return folder
+    folder = on_disk(name) or _download(name, progress)
+    if (used := revisions.get()) is not None and name not in used:
+        used[name] = _revision(folder)
+    return folder
+
+
+def _revision(folder: Path) -> str:
+    """A hub model's commit. A plain folder has none, so its weights are sampled for a fingerprint."""
+    if folder.parent.name == "snapshots":
+        return folder.name
+    digest = hashlib.sha256()
+    for file in sorted(folder.glob("*.safetensors")):
+        with file.open("rb") as weights:
+            for place in range(64):
+                weights.seek(file.stat().st_size * place // 64)
+                digest.update(weights.read(4096))
+    return f"fingerprint {digest.hexdigest()[:16]}"
+
+
+def _download(name: str, progress: Progress) -> Path:
     from huggingface_hub import snapshot_download
     from tqdm import tqdm
 

@@ -36,9 +36,11 @@ def size_on_disk(folder: Path) -> int:
 def keep(key: Hashable, load: Callable[[], T], size: int, device: str) -> T:
     """What `load` returned for this key. Room is made first; a model over the budget stays alone."""
     with _lock:
-        if key not in _kept:
+        if key in _kept:
+            _kept[key] = _kept.pop(key)
+        else:
             _shrink_to(budget(device) - size)
-        _kept[key] = _kept.pop(key, None) or (load(), size)
+            _kept[key] = load(), size
         return _kept[key][0]
 
 

@@ -3,27 +3,32 @@
 from __future__ import annotations
 
 import hashlib
+import os
 import re
 import secrets
 from pathlib import Path
 
-from ..errors import InputError
+from ..errors import InputError, StorageError
 from ..home import home
 
 #: A file or a folder's files, by path relative to its parent.
 Files = dict[str, bytes]
 
+DIGEST = re.compile(r"[0-9a-f]{64}")
+
 
 def put(content: bytes) -> str:
     """Keep the content and return its SHA-256."""
     digest = hashlib.sha256(content).hexdigest()
-    if not path(digest).exists():
+    try:
+        os.utime(path(digest))  # so that a clean-up does not take it before its record is written
+    except OSError:
         _write(path(digest), content)
     return digest
 
 
 def path(digest: str) -> Path:
-    if not re.fullmatch(r"[0-9a-f]{64}", digest):
+    if not DIGEST.fullmatch(digest):
         raise InputError(f"'{digest[:80]}' does not name a stored file.")
     return home() / "files" / digest[:2] / digest
 
@@ -35,16 +40,20 @@ def get(digest: str) -> bytes:
         raise InputError(f"The stored file {path(digest)} cannot be read ({error.strerror}).") from None
 
 
+def listing(source: Path) -> dict[str, Path]:
+    """A file, or every file under a folder, by path relative to its parent."""
+    source = Path(os.path.normpath(source.expanduser().absolute()))
+    if not source.exists():
+        raise InputError(f"There is no file {source}.")
+    files = sorted(p for p in source.rglob("*") if p.is_file()) if source.is_dir() else [source]
+    if not files:
+        raise InputError(f"The folder {source} is empty.")
+    return {file.relative_to(source.parent).as_posix(): file for file in files}
+
+
 def gather(source: Path) -> Files:
-    """The content of a file, or of every file under a folder."""
-    source = source.expanduser().absolute()
     try:
-        files = sorted(p for p in source.rglob("*") if p.is_file()) if source.is_dir() else [source]
-        if not files:
-            raise InputError(f"The folder {source} is empty.")
-        return {file.relative_to(source.parent).as_posix(): file.read_bytes() for file in files}
-    except FileNotFoundError:
-        raise InputError(f"There is no file {source}.") from None
+        return {name: file.read_bytes() for name, file in listing(source).items()}
     except OSError as error:
         raise InputError(f"{source} cannot be read ({error.strerror}).") from None
 
@@ -63,9 +72,12 @@ def _write(file: Path, content: bytes) -> None:
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
         try:
-            draft.write_bytes(content)
+            with draft.open("wb") as out:
+                out.write(content)
+                out.flush()
+                os.fsync(out.fileno())  # before any record says that it is there
             draft.replace(file)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise InputError(f"{file} cannot be written ({error.strerror}).") from None
+        raise StorageError(f"{file} cannot be written ({error.strerror}).") from None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import shutil
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -11,7 +12,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from ..errors import InputError
+from ..errors import InputError, StorageError
 from ..home import home
 from . import migrations
 
@@ -28,21 +29,31 @@ def encode(value: Any) -> str:
 
 
 @contextmanager
-def transaction(*, write: bool = False) -> Iterator[sqlite3.Connection]:
-    """One consistent view of the database. With `write`, all its changes land or none does."""
+def _connection() -> Iterator[sqlite3.Connection]:
     file = path()
     try:
         with closing(sqlite3.connect(file, timeout=30, isolation_level=None)) as db:
             _prepare(db, file)
-            db.row_factory = sqlite3.Row
-            db.execute("PRAGMA foreign_keys = ON")
-            db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             yield db
-            db.execute("COMMIT")
     except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
         raise
     except sqlite3.DatabaseError as error:
-        raise InputError(f"The database {file} cannot be used: {error}. It was left as it is.") from None
+        if "is full" in str(error) or shutil.disk_usage(file.parent).free < 100_000:
+            raise StorageError(
+                f"The disk that holds {file.parent} is full. Nothing was changed; free some space."
+            ) from None
+        raise StorageError(f"The database {file} cannot be used: {error}. It was left as it is.") from None
+
+
+@contextmanager
+def transaction(*, write: bool = False) -> Iterator[sqlite3.Connection]:
+    """One consistent view of the database. With `write`, all its changes land or none does."""
+    with _connection() as db:
+        db.row_factory = sqlite3.Row
+        db.execute("PRAGMA foreign_keys = ON")
+        db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+        yield db
+        db.execute("COMMIT")
 
 
 def _version(db: sqlite3.Connection, file: Path) -> int:
@@ -67,6 +78,7 @@ def _prepare(db: sqlite3.Connection, file: Path) -> None:
     with FileLock(file.with_suffix(".lock")):
         version = _version(db, file)
         if 0 < version < len(migrations.STEPS):
+            _refuse_damage(db)
             with closing(sqlite3.connect(file.with_suffix(f".format-{version}.db"))) as copy:
                 db.backup(copy)
         db.execute("PRAGMA journal_mode = WAL")
@@ -77,15 +89,26 @@ def _prepare(db: sqlite3.Connection, file: Path) -> None:
         )
 
 
+def _refuse_damage(db: sqlite3.Connection) -> None:
+    if (verdict := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+        raise sqlite3.DatabaseError(f"it is damaged ({verdict.splitlines()[-1]})")
+
+
 @contextmanager
 def watching() -> Iterator[Callable[[], int]]:
     """A function whose value changes whenever anyone writes, cheap enough to poll."""
-    check()
-    with closing(sqlite3.connect(path(), timeout=30, isolation_level=None)) as db:
+    with _connection() as db:
         yield lambda: db.execute("PRAGMA data_version").fetchone()[0]
 
 
 def check() -> None:
-    """Create or upgrade the database now, or raise the reason it cannot be used."""
-    with transaction():
-        pass
+    """Create or upgrade the database now and read all of it, or raise the reason it cannot be used."""
+    with _connection() as db:
+        _refuse_damage(db)
+
+
+def compact() -> None:
+    """Give the space of deleted records back to the disk."""
+    with _connection() as db:
+        db.execute("VACUUM")
+        db.execute("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -47,7 +47,7 @@ class Edit:
 
     def __init__(self, db: sqlite3.Connection, journal: str, author: str) -> None:
         self._db, self._journal, self._author = db, journal, author
-        self.entries = _entries(db, journal)
+        self.entries = entries_of(db, journal)
         self.number = (
             1 + db.execute("SELECT count(*) FROM changes WHERE journal = ?", (journal,)).fetchone()[0]
         )
@@ -98,9 +98,7 @@ class Journal:
     @classmethod
     def create(cls, kind: str, name: str, fill: Callable[[Edit], None]) -> Journal:
         """A new journal with its first change, or nothing at all if `fill` raises."""
-        name = " ".join(str(name).split())
-        if not 0 < len(name) <= 80 or not name.isprintable():
-            raise InputError(f"A {kind} needs a name of 1 to 80 printable characters.")
+        name = checked_name(kind, name)
         journal = cls(secrets.token_hex(6), kind, name, current_user(), time.time())
         with transaction(write=True) as db:
             if db.execute("SELECT 1 FROM journals WHERE kind = ? AND name = ?", (kind, name)).fetchone():
@@ -134,7 +132,7 @@ class Journal:
 
     def read(self) -> Entries:
         with transaction() as db:
-            return _entries(db, self.id)
+            return entries_of(db, self.id)
 
     def head(self) -> int:
         """The number of the last change."""
@@ -201,7 +199,14 @@ class Journal:
             db.execute("INSERT OR REPLACE INTO derived VALUES (?, ?, ?)", (self.id, key, encode(value)))
 
 
-def _entries(db: sqlite3.Connection, journal: str) -> Entries:
+def checked_name(kind: str, name: str) -> str:
+    name = " ".join(str(name).split())
+    if not 0 < len(name) <= 80 or not name.isprintable():
+        raise InputError(f"A {kind} needs a name of 1 to 80 printable characters.")
+    return name
+
+
+def entries_of(db: sqlite3.Connection, journal: str) -> Entries:
     entries: Entries = defaultdict(dict)
     for kind, key, revision, change, body, author in db.execute(
         "SELECT kind, key, revision, change, body, author FROM entries e JOIN changes c "

@@ -79,5 +79,53 @@ CREATE TABLE memos (
 )
 """
 
+_VERSION_2 = """
+CREATE TABLE sweeps (
+    id TEXT PRIMARY KEY,
+    experiment TEXT NOT NULL,
+    name TEXT NOT NULL,
+    owner TEXT NOT NULL,
+    created REAL NOT NULL,
+    varied TEXT NOT NULL
+);
+ALTER TABLE runs ADD COLUMN priority INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE runs ADD COLUMN options TEXT NOT NULL DEFAULT '{}';
+ALTER TABLE runs ADD COLUMN private TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE runs ADD COLUMN sweep TEXT REFERENCES sweeps (id);
+ALTER TABLE runs ADD COLUMN origin TEXT;
+ALTER TABLE runs ADD COLUMN name TEXT NOT NULL DEFAULT '';
+ALTER TABLE runs ADD COLUMN note TEXT NOT NULL DEFAULT '';
+ALTER TABLE runs ADD COLUMN tags TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE runs ADD COLUMN revision INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE runs ADD COLUMN deleted REAL;
+ALTER TABLE runs ADD COLUMN seconds REAL NOT NULL DEFAULT 0;
+ALTER TABLE runs ADD COLUMN due REAL;
+ALTER TABLE runs ADD COLUMN size INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE runs ADD COLUMN checkpoint_files TEXT;
+UPDATE runs SET seconds = finished - started WHERE finished > started;
+
+DROP INDEX runs_by_status;
+CREATE INDEX runs_by_status ON runs (status, lane, priority DESC, created);
+CREATE INDEX runs_by_time ON runs (deleted, created, experiment, status);
+CREATE INDEX runs_by_sweep ON runs (sweep, status, deleted) WHERE sweep IS NOT NULL;
+CREATE INDEX runs_by_tags ON runs (tags) WHERE tags != '[]';
+
+CREATE TABLE logs (
+    run TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
+    number INTEGER NOT NULL,
+    time REAL NOT NULL,
+    text TEXT NOT NULL,
+    PRIMARY KEY (run, number)
+) WITHOUT ROWID;
+CREATE TABLE points (
+    run TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
+    curve TEXT NOT NULL,
+    arm TEXT NOT NULL,
+    step REAL NOT NULL,
+    value REAL,
+    PRIMARY KEY (run, curve, arm, step)
+) WITHOUT ROWID
+"""
+
 #: STEPS[n] takes a database from version n to version n + 1.
-STEPS: tuple[str, ...] = (_VERSION_1,)
+STEPS: tuple[str, ...] = (_VERSION_1, _VERSION_2)

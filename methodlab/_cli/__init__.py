@@ -9,15 +9,17 @@ import warnings
 import typer
 
 from ..backend.errors import InputError
-from . import doctor, runs, serve, study
+from . import doctor, experiments, history, runs, serve, study
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.callback(invoke_without_command=True)(serve.default)
 app.command("app")(serve.open_app)
 app.command("pool")(serve.run_pool)
-app.command("list")(runs.list_experiments)
-app.command("run")(runs.run)
+app.command("list")(experiments.list_experiments)
+app.command("run")(experiments.run)
+app.command("sweep")(experiments.sweep)
 app.command("doctor")(doctor.doctor)
+runs.app.add_typer(history.app)
 app.add_typer(runs.app, name="runs")
 app.add_typer(study.app, name="study")
 

@@ -1,177 +1,113 @@
-"""Commands for experiments and their runs."""
+"""Commands that follow and control a run, or all the runs of a sweep."""
 
 from __future__ import annotations
 
-import json
-import shutil
-import sys
-from datetime import datetime
-from pathlib import Path
+import time
 from typing import Annotated
 
 import typer
 
-from ..backend.errors import InputError
-from ..backend.files.configs import read_config
-from ..backend.store import runs
-from ..backend.store.runs import Run
-from ..workers.launch import pool_is_running
-from .terminal import AsJson, assignments, progress, show_json, show_table
+from ..backend.store import groups, runs, traces
+from .showing import finish, mention_missing_pool, show_result
+from .terminal import AsJson, Options, Queue, Sets, assignments, progress, show_json
 
-app = typer.Typer(help="Look at and control recorded runs.", no_args_is_help=True)
+app = typer.Typer(help="Find, follow and control recorded runs.", no_args_is_help=True, rich_markup_mode=None)
 
 RunId = Annotated[str, typer.Argument(metavar="ID")]
-
-
-def list_experiments(as_json: AsJson = False) -> None:
-    """List the experiments and their settings."""
-    from ..backend import registry
-
-    found = [
-        {
-            "name": e.name,
-            "summary": e.summary,
-            "presets": e.presets,
-            "settings": e.settings.model_json_schema()["properties"],
-        }
-        for e in registry.listed()
-    ]
-    if as_json:
-        return show_json(found)
-    for experiment in registry.listed():
-        print(f"{experiment.name}: {experiment.summary} Presets: {', '.join(experiment.presets)}.")
-        fields = experiment.settings.model_fields.items()
-        show_table(
-            ["setting", "default", "meaning"],
-            [(n, json.dumps(f.default, default=str), f.description) for n, f in fields],
-        )
-
-
-def run(
-    experiment: str,
-    preset: Annotated[str | None, typer.Option(help="smoke or demo.")] = None,
-    config: Annotated[Path | None, typer.Option(help="Settings in JSON, TOML or YAML.")] = None,
-    sets: Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE")] = None,
-    seed: int = 0,
-    out: Annotated[Path | None, typer.Option(help="Also copy the record and artifacts here.")] = None,
-    queue: Annotated[bool, typer.Option("--queue", help="Hand it to the pool and return at once.")] = False,
-    as_json: AsJson = False,
-) -> None:
-    """Run an experiment and record it."""
-    from ..backend import running
-
-    settings = {**(read_config(config) if config else {}), **assignments(sets)}
-    if queue and out:
-        raise InputError("--out needs a finished run, so it cannot go with --queue.")
-    if queue:
-        result = running.submit(experiment, settings, preset=preset, seed=seed)
-        _mention_missing_pool()
-        return _show(result, as_json)
-    try:
-        if out:
-            out.mkdir(parents=True, exist_ok=True)
-        with progress() as report:
-            result = running.run_here(experiment, settings, preset=preset, seed=seed, progress=report)
-        if out:
-            (out / "run.json").write_text(
-                json.dumps({"format": "methodlab.run", "version": 1, **result.as_json()}, indent=1)
-            )
-            for path in map(Path, result.artifacts.values()):
-                shutil.copytree(path, out / path.name, dirs_exist_ok=True) if path.is_dir() else shutil.copy(
-                    path, out
-                )
-    except OSError as error:
-        raise InputError(f"{error.filename} cannot be written ({error.strerror}).") from None
-    _finish(result, as_json)
-
-
-def _mention_missing_pool() -> None:
-    if not pool_is_running():
-        print(
-            "No pool is running yet. Queued runs start when the app or `methodlab pool` does.",
-            file=sys.stderr,
-        )
-
-
-def _show(result: Run, as_json: bool) -> None:
-    if as_json:
-        return show_json(result.as_json())
-    print(
-        f"Run {result.id} of {result.experiment}: {result.status} (seed {result.seed}, attempt "
-        f"{result.attempt})"
-    )
-    if result.metrics:
-        rows = [
-            (arm, name, m["value"], m["low"], m["high"])
-            for arm, metrics in result.metrics.items()
-            for name, m in metrics.items()
-        ]
-        show_table(["arm", "metric", "value", "95% from", "to"], rows)
-    for line in [*(f"{name}: {path}" for name, path in result.artifacts.items()), *result.warnings]:
-        print(line)
-    if result.error:
-        print(f"Error: {result.error}", file=sys.stderr)
-
-
-def _finish(result: Run, as_json: bool) -> None:
-    _show(result, as_json)
-    if result.status in ("failed", "cancelled"):
-        raise typer.Exit(1)
-
-
-@app.command("list")
-def list_runs(
-    limit: Annotated[int, typer.Option(min=1)] = 1000,
-    steps: Annotated[
-        bool, typer.Option("--steps", help="Include the small steps that pages submit.")
-    ] = False,
-    as_json: AsJson = False,
-) -> None:
-    """List runs, newest first."""
-    from ..backend import registry
-
-    runs.recover()
-    hidden = [] if steps else [each.name for each in registry.experiments().values() if not each.listed]
-    found = runs.latest(excluding=hidden, limit=limit)
-    if as_json:
-        return show_json([each.as_json() for each in found])
-    rows = [
-        (r.id, r.experiment, r.status, f"{datetime.fromtimestamp(r.created):%Y-%m-%d %H:%M}") for r in found
-    ]
-    show_table(["id", "experiment", "status", "created"], rows)
+EitherId = Annotated[str, typer.Argument(metavar="ID", help="A run's or a sweep's.")]
 
 
 @app.command()
-def show(run_id: RunId, as_json: AsJson = False) -> None:
-    """Show one run."""
+def show(run_id: EitherId, as_json: AsJson = False) -> None:
+    """Show a run, or a sweep's summary."""
     runs.recover()
-    _show(runs.get(run_id), as_json)
+    if groups.exists(run_id):
+        from ..backend import sweeps
+
+        return show_result(sweeps.get(run_id, with_data=as_json), as_json)
+    show_result(runs.get(run_id), as_json)
 
 
 @app.command()
 def wait(
-    run_id: RunId,
+    run_id: EitherId,
     timeout: Annotated[float | None, typer.Option(min=0, help="Seconds.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Wait until a run has ended or needs a person."""
-    from ..backend import running
+    """Wait until it has ended or needs a person."""
+    from ..backend import running, sweeps
 
-    if runs.get(run_id).status == "queued":
-        _mention_missing_pool()
+    if (is_sweep := groups.exists(run_id)) or runs.get(run_id).status == "queued":
+        mention_missing_pool()
     with progress() as report:
-        result = running.wait(run_id, timeout, report)
-    _finish(result, as_json)
+        result = (
+            sweeps.finish(run_id, report, here=False, timeout=timeout)
+            if is_sweep
+            else running.wait(run_id, timeout, report)
+        )
+    finish(result, as_json)
 
 
 @app.command()
-def cancel(run_id: RunId, as_json: AsJson = False) -> None:
-    """Stop a run."""
-    _show(runs.cancel(run_id), as_json)
+def log(
+    run_id: RunId,
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Go on until the run ends.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Print a run's log."""
+    lines: dict[int, str] = {}
+    while True:
+        active = runs.get(run_id, with_data=False).status in ("queued", "running")
+        lines |= (new := traces.log(run_id, after=max(lines, default=0)))
+        for line in [] if as_json else new.values():
+            print(line, flush=True)
+        if not (follow and active):
+            return show_json(list(lines.values())) if as_json else None
+        runs.recover()
+        time.sleep(0.5)
 
 
 @app.command()
-def retry(run_id: RunId, as_json: AsJson = False) -> None:
-    """Queue a failed or cancelled run again, from its last checkpoint."""
-    _show(runs.retry(run_id), as_json)
-    _mention_missing_pool()
+def cancel(run_id: EitherId, as_json: AsJson = False) -> None:
+    """Stop it."""
+    groups.cancel(run_id) if groups.exists(run_id) else runs.cancel(run_id)
+    show(run_id, as_json)
+
+
+@app.command()
+def retry(run_id: EitherId, options: Options = None, as_json: AsJson = False) -> None:
+    """Queue what failed or was cancelled again, from its last checkpoint."""
+    from ..backend import submitting, sweeps
+
+    if groups.exists(run_id):
+        sweeps.retry(run_id, assignments(options))
+        show(run_id, as_json)
+    else:
+        show_result(submitting.retry(run_id, assignments(options)), as_json)
+    mention_missing_pool()
+
+
+@app.command()
+def again(
+    run_id: RunId,
+    sets: Sets = None,
+    seed: int | None = None,
+    queue: Queue = False,
+    options: Options = None,
+    as_json: AsJson = False,
+) -> None:
+    """Start a new run with this one's settings, seed and stored files, but for the changes."""
+    from ..backend import running, submitting
+
+    chosen = assignments(options)
+    if not queue:
+        running.refuse_pool_options(chosen)
+    run = submitting.again(
+        run_id, assignments(sets), seed=seed, lane=None if queue else "inline", options=chosen
+    )
+    if queue:
+        mention_missing_pool()
+        return show_result(run, as_json)
+    with progress() as report:
+        run = running.work_on(run.id, report)
+    finish(run, as_json)

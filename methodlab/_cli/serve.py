@@ -15,24 +15,51 @@ import typer
 
 from ..backend.errors import InputError
 from ..backend.home import home
-from ..backend.store import database
+from ..backend.store import database, pulse
+from ..workers.launch import pool, pool_is_running
 
 Port = Annotated[int | None, typer.Option(min=1, max=65535, help="By default 8501, or the next free one.")]
 Host = Annotated[str, typer.Option(help="A loopback address.")]
 Workers = Annotated[
-    int, typer.Option(min=1, max=64, help="Workers for runs, beside the one for interactive steps.")
+    int | None,
+    typer.Option(
+        min=1, max=64, help="Beside the one for interactive steps. By default one, or one for each GPU."
+    ),
+]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Send runs to this Dask cluster, as in tls://host:8786.")
 ]
 
 
+def _check_pool(workers: int | None, scheduler: str | None) -> None:
+    database.check()
+    if scheduler is not None:
+        from ..workers.address import check_scheduler
+
+        check_scheduler(scheduler)
+        if workers:
+            print(
+                "Note: with --scheduler, runs go to the cluster's workers, not to --workers.", file=sys.stderr
+            )
+    if pool_is_running():
+        print("Note: this data folder has a pool already. This one takes over if it stops.", file=sys.stderr)
+
+
 def default(
-    context: typer.Context, port: Port = None, host: Host = "127.0.0.1", workers: Workers = 1
+    context: typer.Context,
+    port: Port = None,
+    host: Host = "127.0.0.1",
+    workers: Workers = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Run ICML 2026 methods on your own data and models. With no command, opens the app."""
     if context.invoked_subcommand is None:
-        open_app(port, host, workers)
+        open_app(port, host, workers, scheduler)
 
 
-def open_app(port: Port = None, host: Host = "127.0.0.1", workers: Workers = 1) -> None:
+def open_app(
+    port: Port = None, host: Host = "127.0.0.1", workers: Workers = None, scheduler: Scheduler = None
+) -> None:
     """Open the app, with its pool of workers."""
     if host not in ("127.0.0.1", "localhost", "::1"):
         raise InputError(
@@ -48,25 +75,28 @@ def open_app(port: Port = None, host: Host = "127.0.0.1", workers: Workers = 1) 
             raise InputError(
                 f"Port {port} cannot be used ({os.strerror(error.errno or 0)}). Choose another with --port."
             ) from None
-    database.check()
+    _check_pool(workers, scheduler)
     from streamlit.web import cli
 
     module = find_spec("methodlab.app")
     assert module and module.origin
-    os.environ["METHODLAB_WORKERS"] = str(workers)
+    given = {"METHODLAB_WORKERS": workers, "METHODLAB_SCHEDULER": scheduler}
+    os.environ.update({name: str(value) for name, value in given.items() if value})
     options = [f"--server.address={host}", *([f"--server.port={port}"] if port else [])]
     cli.main(["run", str(Path(module.origin)), *options], prog_name="streamlit")
 
 
-def run_pool(workers: Workers = 1) -> None:
+def run_pool(workers: Workers = None, scheduler: Scheduler = None) -> None:
     """Run the workers without the app, until interrupted."""
-    from ..workers.launch import pool
-
-    database.check()
+    _check_pool(workers, scheduler)
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
     print(f"Serving the queue in {home()}. Press Ctrl-C to stop.", file=sys.stderr)
-    with pool(workers):
+    said: list[str] = []
+    with pool(workers, scheduler):
         while not stop.wait(0.5):
-            pass
+            problems = (pulse.current() or pulse.Pulse()).problems
+            for problem in (each for each in problems if each not in said):
+                print(problem, file=sys.stderr)
+            said = problems

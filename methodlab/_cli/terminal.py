@@ -20,6 +20,17 @@ from ..backend.errors import InputError
 from ..backend.models.hub import Progress
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
+Sets = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE")]
+Queue = Annotated[bool, typer.Option("--queue", help="Hand it to the pool and return at once.")]
+Options = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--option",
+        metavar="KEY=VALUE",
+        help="name, tags, priority, device (auto, gpu or cpu), threads, time_limit (seconds), token_limit, "
+        "memory_limit (GB) or stall_limit (seconds).",
+    ),
+]
 
 
 def show_json(value: Any) -> None:

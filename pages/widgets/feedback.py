@@ -54,7 +54,7 @@ def problems(place: str) -> None:
         slot.error(escape(message))
 
 
-def go(**query: str) -> None:
+def go(**query: str | list[str]) -> None:
     """Change the page's address."""
     st.session_state["problem"] = None
     st.query_params.from_dict(query)

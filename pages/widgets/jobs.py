@@ -6,11 +6,11 @@ from collections.abc import Callable, Hashable, Sequence
 
 import streamlit as st
 
-from methodlab.backend import running
+from methodlab.backend import running, wording
 from methodlab.backend.store import runs
 from methodlab.backend.store.runs import Run
-from methodlab.workers.launch import pool_is_running
 
+from .. import all_pages
 from .feedback import act, escape
 
 DOWNLOADS = "downloads"
@@ -30,12 +30,18 @@ def download(models: Sequence[str]) -> None:
 
 
 def progress_bar(run: Run, note: str = "") -> None:
-    waiting = "Waiting for a worker" if pool_is_running() else "Starting the workers"
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.progress(run.progress or 0.0, escape(waiting if run.status == "queued" else run.message) + note)
+        st.progress(run.progress or 0.0, escape(wording.activity(run)) + note)
         st.button(
             "Cancel", key=f"cancel-{run.id}", type="tertiary", on_click=act("cancel", runs.cancel, run.id)
         )
+
+
+def link(run: Run) -> None:
+    """To the run on the Runs page."""
+    page = next(each for each in all_pages() if each.path == "runs").for_streamlit()
+    label = "Log, settings, versions and export"
+    st.page_link(page, label=label, icon=":material/history:", query_params={"run": run.id})
 
 
 def live(pulse: Callable[[], Hashable], shown: Hashable, draw: Callable[[], None]) -> None:
@@ -57,9 +63,9 @@ def watch(run: Run) -> None:
     """An active run's progress, or why it ended without a result."""
     if is_active(run):
         live(
-            lambda: (is_active(now := runs.get(run.id)), repr(now.metrics)),
-            (True, repr(run.metrics)),
-            lambda: progress_bar(runs.get(run.id)),
+            lambda: runs.get(run.id, with_data=False).status,
+            run.status,
+            lambda: progress_bar(runs.get(run.id, with_data=False)),
         )
     elif run.status == "failed":
         st.error(escape(run.error))

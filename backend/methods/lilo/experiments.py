@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from ...experiment import Experiment
+from ...experiment import Experiment, JournalKind
 from .evidence.benchmark import Benchmark, run_benchmark
 from .evidence.figures import benchmark_figures
+from .importing import check_study
 from .steps import JudgeCheck, Step, check_judge, take_step
+from .study import KIND
 
 BENCHMARK = Experiment(
     "lilo.benchmark",
@@ -18,6 +20,7 @@ BENCHMARK = Experiment(
         "demo": {"problem": "dtlz2-l1", "judge": "builtin", "rounds": 5, "replicates": 5},
     },
 )
+STUDY = JournalKind(KIND, check_study, derived=("analysis",))
 STEP = Experiment("lilo.step", "One slow step of a study.", Step, take_step, lane="interactive", listed=False)
 CHECK = Experiment(
     "lilo.check-judge",

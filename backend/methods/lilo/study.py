@@ -12,6 +12,8 @@ from functools import reduce
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
+from ...archives import writing
+from ...archives.manifest import SUFFIX
 from ...errors import InputError, ModelError, unknown
 from ...files.tables import Table, read_table, table_from_records
 from ...store.journal import Change, Edit, Journal
@@ -437,10 +439,17 @@ class Study:
         return self._journal.undo(number, edits.check_consistent)
 
     def export(self, path: str | os.PathLike[str]) -> Path:
-        """Write the trials and their ranks to a .csv file, or the whole study to a .json file."""
+        """Write the trials and ranks to a .csv file, or the whole study to a .json file for reading.
+
+        A .methodlab file also holds the pictures and every revision, and imports elsewhere.
+        """
         suffix = Path(path).suffix.lower()
+        if suffix == SUFFIX:
+            return writing.export([self.id], Path(path))
         if suffix not in (".csv", ".json"):
-            raise InputError(f"Export to a file that ends in .csv or .json, not '{Path(path).name}'.")
+            raise InputError(
+                f"Export to a file that ends in .csv, .json or {SUFFIX}, not '{Path(path).name}'."
+            )
         try:
             self._rounds.analysis(self._rounds.state())
         except ModelError as error:  # a dead endpoint must not hold the data hostage

@@ -87,8 +87,6 @@ def text_value(text: Any, what: str) -> str:
 
 def stored_picture(source: Any) -> str:
     """Check a picture, given as a path or as bytes, and keep it."""
-    from PIL import Image
-
     if isinstance(source, str | os.PathLike):
         try:
             with Path(source).expanduser().open("rb") as file:
@@ -97,6 +95,13 @@ def stored_picture(source: Any) -> str:
             raise InputError(
                 f"The picture {source!s:.200} cannot be read ({getattr(error, 'strerror', error)})."
             ) from None
+    check_picture(source)
+    return blobs.put(source)
+
+
+def check_picture(source: object) -> None:
+    from PIL import Image
+
     if not isinstance(source, bytes) or len(source) > _PICTURE_BYTES:
         raise InputError(f"A picture must be a file or bytes, of at most {_PICTURE_BYTES // 10**6} MB.")
     try:
@@ -108,4 +113,3 @@ def stored_picture(source: Any) -> str:
         raise InputError(f"The picture has more than {_PICTURE_PIXELS // 10**6} million pixels.") from None
     except (OSError, ValueError, SyntaxError):
         raise InputError("The picture is damaged, or is not a PNG, JPEG, WebP or GIF file.") from None
-    return blobs.put(source)

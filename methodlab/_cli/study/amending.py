@@ -12,12 +12,12 @@ import methodlab
 
 from ...backend.errors import InputError
 from ...backend.files.configs import read_config
-from ..terminal import AsJson, assignments, show, show_json, show_table
+from ..terminal import AsJson, Sets, assignments, show, show_json, show_table
 
 if TYPE_CHECKING:
     pass
 
-from .shared import Revision, Sets, Values, app, changing
+from .shared import Revision, Values, app, changing
 
 
 @app.command(context_settings={"ignore_unknown_options": True})  # so that a value may be negative

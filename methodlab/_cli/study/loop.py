@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -12,12 +12,8 @@ import methodlab
 
 from ...backend.errors import InputError
 from ...backend.files.configs import read_config
-from ..terminal import AsJson, assignments, show, show_json
-
-if TYPE_CHECKING:
-    pass
-
-from .shared import Revision, Sets, Values, app, changing, show_trials, working
+from ..terminal import AsJson, Sets, assignments, show, show_json
+from .shared import Revision, Values, app, changing, show_trials, working
 
 
 @app.command()

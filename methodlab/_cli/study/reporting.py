@@ -3,17 +3,13 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 import methodlab
 
 from ..terminal import AsJson, assignments, show, show_json, show_table
-
-if TYPE_CHECKING:
-    pass
-
 from .shared import Values, app, show_trials, working
 
 
@@ -53,7 +49,7 @@ def show_study(
 
 @app.command()
 def export(name: str, file: Path, as_json: AsJson = False) -> None:
-    """Write the trials to a .csv file, or the whole study to a .json file."""
+    """Write the trials to .csv, or the whole study to .json, or to .methodlab for `runs import`."""
     with working(name) as study:
         path = study.export(file)
     show({"path": path}, f"Wrote {path}", as_json)

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 app = typer.Typer(help="Steer an optimization by saying what you want (LILO).", no_args_is_help=True)
 
 Values = Annotated[list[str] | None, typer.Argument(metavar="NAME=VALUE...")]
-Sets = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE")]
 Revision = Annotated[int | None, typer.Option(help="Refuse if it has changed since this revision.")]
 
 

@@ -8,6 +8,8 @@ from datetime import datetime
 
 import streamlit as st
 
+from methodlab.backend.archives import writing
+from methodlab.backend.archives.manifest import SUFFIX
 from methodlab.backend.methods.lilo import exports
 from methodlab.backend.methods.lilo.study import KIND
 from methodlab.backend.store.journal import Journal
@@ -109,6 +111,13 @@ def _downloads(work: Work) -> None:
                 "text/csv",
                 on_click="ignore",
             )
+        st.download_button(
+            "The study, to import elsewhere",
+            lambda: writing.as_bytes([work.journal.id]),
+            f"{stem}{SUFFIX}",
+            help="With its pictures and history. Import it on the Runs page.",
+            on_click="ignore",
+        )
         st.download_button(
             "Everything (JSON)",
             lambda: json.dumps(exports.as_json(work.journal, work.state, analysis), indent=1),

@@ -111,6 +111,8 @@ def run_benchmark(settings: Benchmark, context: Context) -> Result:
         done[method].append(record)
         context.checkpoint(done)
         context.metrics(_metrics(done))
+        for round_, mean in enumerate(np.mean([each["curve"] for each in done[method]], axis=0), 1):
+            context.curve("best utility by round", round_, mean, arm=method)
     for method, records in done.items():
         for notice in dict.fromkeys(notice for record in records for notice in record["notices"]):
             context.warn(f"{method}: {notice}")

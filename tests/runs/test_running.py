@@ -6,8 +6,7 @@ import pytest
 import methodlab
 from methodlab.backend import registry
 from methodlab.backend.store import runs
-
-from .waiting import eventually
+from tests.waiting import eventually
 
 pytestmark = pytest.mark.usefixtures("toys")
 

@@ -1,0 +1,1 @@
+"""Runs, sweeps and studies as one file that another Methodlab imports."""
