@@ -8,10 +8,12 @@ from pathlib import Path
 import pytest
 
 from methodlab import Study
-from methodlab.backend.store import database, migrations, runs
+from methodlab.backend import recording, running, sweeps
+from methodlab.backend.archives import manifest, reading
+from methodlab.backend.methods.lilo import exports
+from methodlab.backend.store import blobs, database, groups, migrations, runs, search, traces
 
 KEPT = Path(__file__).parent / "formats"
-VERSIONS = range(1, len(migrations.STEPS) + 1)
 
 
 def contains(new, old):
@@ -23,23 +25,62 @@ def contains(new, old):
     return new == old
 
 
-@pytest.mark.model
-@pytest.mark.parametrize("version", VERSIONS)
-def test_a_kept_database_opens_and_goes_on(version, tmp_path):
+def restore(version):
     with closing(sqlite3.connect(database.path())) as db:
         db.executescript((KEPT / f"database-{version}.sql").read_text("utf-8"))
+
+
+def test_each_format_has_a_kept_file():
+    assert len(list(KEPT.glob("database-*.sql"))) == len(migrations.STEPS)
+    assert len(list(KEPT.glob("archive-*.methodlab"))) == manifest.VERSION
+    assert len(list(KEPT.glob("study-*.json"))) == exports.FORMAT
+
+
+@pytest.mark.model
+def test_database_1_opens_and_goes_on(tmp_path):
+    restore(1)
     study = Study.open("kept")
     now = json.loads(study.export(tmp_path / "now.json").read_text("utf-8"))
-    then = json.loads((KEPT / f"study-{version}.json").read_text("utf-8"))
+    then = json.loads((KEPT / "study-1.json").read_text("utf-8"))
     for part in ("spec", "options", "trials", "remarks", "verdicts", "corrections", "history"):
         assert then[part] and contains(now[part], then[part]), part
     assert [run.experiment for run in runs.latest()] == ["lilo.benchmark"]
+    assert recording.job_for(runs.claim("batch")).settings["problem"] == "vehicle-piecewise"
     assert study.ask(1)[0].id == "7"
 
 
-@pytest.mark.parametrize("version", VERSIONS)
-def test_a_kept_csv_export_imports(version):
-    then = json.loads((KEPT / f"study-{version}.json").read_text("utf-8"))
+def test_csv_export_1_imports():
+    then = json.loads((KEPT / "study-1.json").read_text("utf-8"))
     study = Study.create("again", then["spec"])
-    study.import_trials(KEPT / f"study-{version}.csv")
+    study.import_trials(KEPT / "study-1.csv")
     assert sorted(t.status for t in study.trials()) == sorted(t["status"] for t in then["trials"])
+
+
+def kept_run():
+    """Checks what database 2 and archive 1 both hold."""
+    (run,), _ = search.find(search.Query("note", tags=["a", "b"]), 9)
+    assert (run.name, run.note, run.seed, run.priority) == ("Kept", "A note.", 7, 2)
+    assert run.options == {"time_limit": 60} and run.metrics["toy"]["seed"]["value"] == 7
+    assert traces.curves(run.id) == {"loss": {"": ([1], [1])}} and len(traces.log(run.id)) == 3
+    sweep = sweeps.get(groups.latest()[0].id)
+    assert [point["metrics"]["ours"]["height"]["value"] for point in sweep.summary] == [1.5, 2.5]
+    study = Study.open("kept")
+    assert [change.undone for change in study.history()] == [False] * 4 + [True, False]
+    assert [(v.winner, v.loser) for v in study.verdicts()] == [("1", "2")] and len(study.trials()) == 4
+    return run
+
+
+def test_database_2_opens():
+    restore(2)
+    assert Path(kept_run().artifacts["copy"]).parts[-1] == "folder"
+    assert search.find(search.Query(deleted=True), 9)[1] == 1 and runs.queue()[0][0].question == "Which?"
+
+
+def test_archive_1_imports_and_goes_on(toys):
+    reading.import_archive(KEPT / "archive-1.methodlab", "it")
+    run = kept_run()
+    assert Path(run.artifacts["copy"], "in.txt").read_text() == "ABC"
+    assert blobs.get(run.inputs["file"][0]["in.txt"]) == b"abc"
+    assert blobs.get(Study.open("kept").trial(1).picture).startswith(b"\x89PNG")
+    running.work_on(runs.retry(runs.latest()[0].id).id)
+    assert running.work_on(runs.answer(runs.latest()[0].id, "yes").id).data["diary"] == "123"

@@ -106,7 +106,9 @@ UPDATE runs SET seconds = finished - started WHERE finished > started;
 
 DROP INDEX runs_by_status;
 CREATE INDEX runs_by_status ON runs (status, lane, priority DESC, created);
-CREATE INDEX runs_by_time ON runs (deleted, created, experiment, status);
+-- A search reads these from the index: in the row they lie behind the bulky data.
+CREATE INDEX runs_by_time ON runs
+    (deleted, created, experiment, status, name, note, tags, error, seconds, size);
 CREATE INDEX runs_by_sweep ON runs (sweep, status, deleted) WHERE sweep IS NOT NULL;
 CREATE INDEX runs_by_tags ON runs (tags) WHERE tags != '[]';
 

@@ -82,7 +82,9 @@ def latest(
     limit: int = 50,
 ) -> list[Run]:
     """Newest first, without those in the trash. `excluding` names experiments."""
-    tests, values = ["+deleted IS NULL", f"experiment NOT IN ({marks(excluding)})"], list(excluding)
+    # The plus keeps SQLite from the index on `deleted` where another fits better.
+    kept = "+deleted IS NULL" if experiment or subject else "deleted IS NULL"
+    tests, values = [kept, f"experiment NOT IN ({marks(excluding)})"], list(excluding)
     for column, value in (("experiment", experiment), ("subject", subject)):
         if value is not None:
             tests.append(f"{column} = ?")

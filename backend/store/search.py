@@ -49,14 +49,12 @@ def find(query: Query, limit: int, offset: int = 0, *, with_data: bool = False) 
     if key != "created":
         order += " NULLS LAST, created DESC"
     with transaction() as db:
-        total = db.execute(f"SELECT count(*) FROM runs WHERE {where}", values).fetchone()[0]
-        # Only ids are sorted, so that no whole row is read but those of the page.
-        ids = db.execute(
-            f"SELECT id FROM runs WHERE {where} ORDER BY {order} LIMIT ? OFFSET ?",
-            [*values, *key_values, min(limit, total), offset],
-        ).fetchall()
-        selected = rows.columns(with_data=with_data)
-        return [rows.as_run(rows.fetch(db, run_id, selected)) for (run_id,) in ids], total
+        # Only row numbers are sorted, so that no whole row is read but those of the page.
+        found = db.execute(f"SELECT rowid FROM runs WHERE {where} ORDER BY {order}", [*values, *key_values])
+        numbers = [number for (number,) in found]
+        one = f"SELECT {rows.columns(with_data=with_data)} FROM runs WHERE rowid = ?"
+        page = numbers[offset : offset + limit]
+        return [rows.as_run(db.execute(one, (number,)).fetchone()) for number in page], len(numbers)
 
 
 def choices() -> tuple[list[str], list[str]]:
@@ -108,8 +106,11 @@ def _comparison(name: str, sign: str, text: str) -> _Sql:
         if sign[0] in "<>":
             raise InputError(f"'{name}{sign}{text}' must compare with a number.") from None
     sql, values = _value(name)
-    if sign[0] in "<>":  # to SQLite, any text is greater than any number
-        return f"typeof({sql}) != 'text' AND {sql} {sign} ?", [*values, *values, value]
+    if sign[0] == ">":  # with an upper end, since to SQLite any text is greater than any number
+        return f"{sql} BETWEEN ? AND 1e999", [
+            *values,
+            value if "=" in sign else math.nextafter(value, math.inf),
+        ]
     return f"{sql} {sign} ? COLLATE NOCASE", [*values, value]
 
 
@@ -117,13 +118,9 @@ def _value(name: str) -> _Sql:
     """A column; else a setting; else a metric, of the arm named before a dot or of the first that has it."""
     if name in _COLUMNS:
         return name, []
-    arm, _, metric = name.rpartition(".")
-    metric_sql = (
-        "(SELECT json_extract(m.value, '$.value') FROM json_each(metrics) a, json_each(a.value) m "
-        "WHERE m.key = ? AND ? IN ('', a.key))"
-    )
-    return f"coalesce((SELECT value FROM json_each(settings) WHERE key = ?), {metric_sql})", [
-        name,
-        metric,
-        arm,
-    ]
+    arm, _, metric = re.sub(r'["\\]', "", name).rpartition(".")
+    if arm:
+        return "json_extract(metrics, ?)", [f"$.{json.dumps(arm)}.{json.dumps(metric)}.value"]
+    path = f"$.{json.dumps(metric)}"
+    any_arm = "SELECT json_extract(value, ?) AS found FROM json_each(metrics) WHERE found IS NOT NULL"
+    return f"coalesce(json_extract(settings, ?), ({any_arm}))", [path, f"{path}.value"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Hashable, Sequence
 
 import streamlit as st
@@ -37,23 +38,22 @@ def progress_bar(run: Run, note: str = "") -> None:
         )
 
 
-def link(run: Run) -> None:
+def link(run: Run, label: str = "Log, settings, versions and export") -> None:
     """To the run on the Runs page."""
     page = next(each for each in all_pages() if each.path == "runs").for_streamlit()
-    label = "Log, settings, versions and export"
     st.page_link(page, label=label, icon=":material/history:", query_params={"run": run.id})
 
 
 def live(pulse: Callable[[], Hashable], shown: Hashable, draw: Callable[[], None]) -> None:
     """Call `draw` each second, and draw the whole page again once `pulse()` is no longer `shown`."""
-    first = True
+    ticks, address = itertools.count(), st.query_params.to_dict()
 
     @st.fragment(run_every=1)
     def tick() -> None:
-        nonlocal first
-        if not first and pulse() != shown:
+        # A tick that left the browser just before the address changed would take the page back there.
+        number = next(ticks)
+        if number and (number > 3 or st.query_params.to_dict() == address) and pulse() != shown:
             st.rerun()
-        first = False
         draw()
 
     tick()

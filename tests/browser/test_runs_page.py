@@ -127,10 +127,11 @@ def test_a_run_is_followed_live_outlives_its_tab_and_is_resumed(tab):
 
         page = tab(f"{app.url}/runs")
         view(page, "Queue")
+        expect(page.get_by_role("button", name="Run next")).to_have_count(2)
         page.get_by_role("button", name="Run next").last.click()
         sees(page, "Queued, priority 1")
         assert runs.get(last.id).priority == 1 and runs.get(long.id).status == "running"
-        page.get_by_role("button", name=long.id[:6]).click()
+        page.get_by_role("link", name=long.id[:6]).click()
         sees(page, "All runs")
         expect(page.get_by_role("button", name="Cancel")).to_have_count(1)
         click(page, "Cancel")

@@ -9,15 +9,13 @@ from methodlab.backend.store import pulse, runs
 from methodlab.backend.store.runs import Run
 
 from .. import jobs
-from ..feedback import act, escape, go, problems
+from ..feedback import act, escape, problems
 
 _SHOWN = 20
 
 
 @st.fragment(run_every=1)
 def show() -> None:
-    if "run" in st.query_params:  # a click in here draws only this part again
-        st.rerun()
     pool, (unended, total) = pulse.current(), runs.queue(_SHOWN)
     with st.container():
         problems("queue")
@@ -51,8 +49,8 @@ def show() -> None:
 
 def _row(run: Run) -> None:
     name, state = st.columns([1, 2], vertical_alignment="center")
-    title = f"**{escape(run.name or run.experiment)}** · seed {run.seed} · {run.id[:6]}"
-    name.button(title, key=f"open-{run.id}", type="tertiary", on_click=go, kwargs={"run": run.id})
+    with name:
+        jobs.link(run, f"**{escape(run.name or run.experiment)}** · seed {run.seed} · {run.id[:6]}")
     with state:
         if run.status == "running":
             return jobs.progress_bar(run)
