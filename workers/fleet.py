@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import asyncio
 import hashlib
 import socket
 import threading
+import time
 from collections.abc import Callable
+from concurrent.futures import wait
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -34,7 +37,7 @@ class Worker:
 
     def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """Call one of the supervisor's functions there."""
-        return self.fleet.call(self.address, function, self.fleet.name, *arguments)
+        return self.fleet.call(self.address, self.gone, function, self.fleet.name, *arguments)
 
 
 class Fleet:
@@ -52,11 +55,21 @@ class Fleet:
         self.has_gpu: dict[Lane, bool] = {}
         self._changed, self._environment = changed, environment
 
-    def call(self, address: str, function: Callable[..., Any], *arguments: Any) -> Any:
-        assert self.client
-        return self.client.run(function, *arguments, workers=[address], callback_timeout=_CALL_SECONDS)[
-            address
-        ]
+    def call(self, address: str, gone: threading.Event, function: Callable[..., Any], *arguments: Any) -> Any:
+        """Dask would go on trying to reach a dead worker, so the call is given up once it is `gone`."""
+        client = self.client
+        assert client
+
+        async def calling() -> Any:
+            return await client.run(function, *arguments, workers=[address], asynchronous=True)
+
+        answer = asyncio.run_coroutine_threadsafe(calling(), client.loop.asyncio_loop)
+        deadline = time.monotonic() + _CALL_SECONDS
+        while not wait([answer], 0.1).done:
+            if gone.is_set() or time.monotonic() > deadline:
+                answer.cancel()
+                raise TimeoutError
+        return answer.result()[address]
 
     def survey(self, client: Client, stop: threading.Event) -> None:
         """Until `stop` is set, or the scheduler no longer answers, which raises."""
@@ -100,7 +113,7 @@ class Fleet:
         lane: Lane = "interactive" if name == "interactive" and not self.away else "batch"
         greeting = supervisor.Greeting(self.name, lane, runs.LEASE_SECONDS, self._environment)
         try:
-            facts = self.call(address, supervisor.greet, greeting)
+            facts = self.call(address, threading.Event(), supervisor.greet, greeting)
         except (OSError, KeyError):  # it has just gone, or the disk is full
             return None
         except Exception as error:  # whatever its Python makes of our code

@@ -11,7 +11,7 @@ from ..backend.errors import InputError
 from ..backend.home import home
 from ..backend.models import hub
 from ..backend.models.connection import check_connection
-from ..backend.models.devices import best_device, best_precision
+from ..backend.models.devices import best_device, best_precision, gpus
 from ..backend.models.endpoints import available_endpoints
 from ..backend.store import database
 from ..workers.launch import pool_is_running
@@ -40,6 +40,7 @@ def doctor(
         "database": stored,
         "device": device,
         "precision": best_precision(device),
+        "gpus": len(gpus()),
         "pool_running": pool_is_running(),
         "models": {name: hub.on_disk(name) is not None for name in names},
         "endpoints": {
