@@ -73,7 +73,8 @@ def fit(settings: Typicality, context: Context) -> Result:
         )
     if not settings.preferences:
         context.warn(
-            "These example pairs are model-written and model-labelled, and say nothing about people."
+            "These pairs are model-written and model-labelled, mostly for the plainer wording. "
+            "They show how the fit works, and say nothing about people."
         )
     pairs = [
         pairs[i]
@@ -91,7 +92,7 @@ def fit(settings: Typicality, context: Context) -> Result:
             "length_weight": longer.metric(),
             "typical_wins": _share(x[:, 0], prompts),
             "longer_wins": _share(x[:, 1], prompts),
-            "count": Metric(value=len(members)),
+            "pairs": Metric(value=len(members)),
         }
 
     results = {"all": metrics(np.arange(len(pairs)))}

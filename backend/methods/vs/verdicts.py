@@ -32,8 +32,8 @@ LABELS = {
     "l1": Label("L1 distance", "Mean gap between a person's simulated and real amounts."),
     "rouge_l": Label("ROUGE-L", "Word overlap between responses. Lower is more varied."),
     "distinct_1": Label("Distinct-1", "Share of all words that are different."),
-    "distinct_2": Label("Distinct-2", "The same for pairs of words."),
-    "distinct_3": Label("Distinct-3", "The same for triples."),
+    "distinct_2": Label("Distinct-2", "Share of all pairs of words that are different."),
+    "distinct_3": Label("Distinct-3", "Share of all triples of words that are different."),
     "duplicates": Label("Duplicates", "Share that repeat an earlier response."),
     "words": Label("Words", "Mean length. Shorter texts score as more diverse.", 1),
     "count": Label("Obtained", "Usable responses for each prompt, or finished dialogues.", 0),
@@ -46,6 +46,7 @@ LABELS = {
     "length_weight": Label("Weight of length", "Of the log of the length, in that second fit."),
     "typical_wins": Label("Likelier one wins", "Share of pairs. Chance is 0.5."),
     "longer_wins": Label("Longer one wins", "Share of pairs, as a baseline."),
+    "pairs": Label("Pairs", "That were scored.", 0),
 }
 
 
@@ -81,5 +82,6 @@ def verdicts(metrics: Metrics, name: str) -> list[str]:
                 standing = "is above" if gap["low"] > 0 else "is below" if gap["high"] < 0 else "ties with"
             parts.append(f"{standing} {title(baseline)}, {stated(name, gap, '+')}")
         if parts:
-            said.append(f"{LABELS[name].name}: {title(arm)} {', and '.join(parts)}.")
+            sense = " (lower is closer)" * (name == "kl")
+            said.append(f"{LABELS[name].name}{sense}: {title(arm)} {', and '.join(parts)}.")
     return said
