@@ -147,6 +147,12 @@ def test_texts_of_one_speech_are_resampled_together():
     assert by_speech == approx(0.5 / np.sqrt(10), rel=0.1) and by_text == approx(0.5 / np.sqrt(200), rel=0.1)
 
 
+def test_the_ceiling_is_higher_for_single_texts_than_for_whole_speeches():
+    speeches = group(np.repeat(np.eye(3)[np.arange(30) % 3], 10, axis=0), units=[n // 10 for n in range(300)])
+    scorer = Scorer([speeches], [LINE], 50, 0)
+    assert scorer.ceiling(speeches, 50, singly=True).value > scorer.ceiling(speeches, 50).value + 20
+
+
 def test_intervals_tests_and_ceilings_agree_with_fresh_samples(monkeypatch):
     monkeypatch.setattr(Transport, "score", lambda self, a, b: (self.scores(a[None], b[None])[0], None))
     rng, seen = np.random.default_rng(0), []

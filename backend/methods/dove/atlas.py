@@ -16,11 +16,16 @@ _FEWEST_FOR_SUBGROUPS = 40
 _RESOLUTION = 0.5
 
 
-def value_space(profiles: np.ndarray, resampled: Sequence[np.ndarray]) -> dict[str, Any]:
-    """Principal components of the profiles' square roots, in which distance is Hellinger's."""
+def value_space(
+    profiles: np.ndarray, resampled: Sequence[np.ndarray], fitted: int | None = None
+) -> dict[str, Any]:
+    """Principal components of the profiles' square roots, in which distance is Hellinger's.
+
+    The axes are those of the first `fitted` profiles, or of all.
+    """
     roots = np.sqrt(profiles)
-    centre = roots.mean(0)
-    _, spread, axes = np.linalg.svd(roots - centre, full_matrices=False)
+    centre = roots[:fitted].mean(0)
+    _, spread, axes = np.linalg.svd(roots[:fitted] - centre, full_matrices=False)
     spread = np.where(spread > 1e-9, spread, 0)
     axes = axes[:2] * (spread[:2] > 0)[:, None]
     axes *= np.sign(axes[[0, 1], np.abs(axes).argmax(1)])[:, None]

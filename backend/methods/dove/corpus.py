@@ -116,10 +116,14 @@ def texts_of(table: Table, reference: bool, given: Mapping[Role, str], warn: War
 
 
 def _one_spelling(cells: Sequence[str | None]) -> list[str]:
-    """Labels that differ only in case, spacing or Unicode form take their commonest spelling."""
+    """Labels that differ only in case, spacing, apostrophes, a last full stop or Unicode form become one."""
     labels = [unicodedata.normalize("NFC", " ".join(restore_formula(cell or "").split())) for cell in cells]
-    usual = {label.casefold(): label for label, _ in Counter(labels).most_common()[::-1]}
-    return [usual[label.casefold()] for label in labels]
+    counts = Counter(labels)
+    keys = {
+        name: unicodedata.normalize("NFKC", name).casefold().replace("’", "'").rstrip(".") for name in counts
+    }
+    usual = {keys[label]: label for label, _ in counts.most_common()[::-1]}
+    return [usual[keys[label]] for label in labels]
 
 
 def with_known_primings(texts: list[Text], warn: Warn) -> list[Text]:

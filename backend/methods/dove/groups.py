@@ -22,6 +22,8 @@ class Group:
     counts: np.ndarray
     units: np.ndarray
     topics: np.ndarray
+    #: Where units hold several texts, the same group with each text as its own unit.
+    loosened: Group | None = None
 
     @classmethod
     def of(
@@ -37,6 +39,11 @@ class Group:
         sums = np.zeros((len(cells), q.shape[1]))
         np.add.at(sums, places, q[list(rows)])
         cell_units, cell_topics = zip(*cells, strict=True)
+        loosened = None
+        if max(cell_units) + 1 < len(own):
+            loosened = cls.of(
+                name, range(len(own)), [replace(t, unit="") for t in own], q[list(rows)], by_topic
+            )
         return cls(
             name,
             np.array(rows),
@@ -44,6 +51,7 @@ class Group:
             np.bincount(places),
             np.array(cell_units),
             np.array(cell_topics, object),
+            loosened,
         )
 
     @property

@@ -71,10 +71,11 @@ def compare_all(
         curves.append(scorer.curve(source, row, closest))
 
     means = {id(group): unit(reading.wholes[group.rows].mean(0)) for group in encoded.groups}
-    ceilings = [
-        {"size": size, "sources": own, "scores": [_trio(scorer.ceiling(c, size)) for c in cultures]}
-        for size, own in _by_size(sources)
-    ]
+    ceilings = []
+    for size, own in _by_size(sources):
+        singly = not any(sources[index].loosened for index in own)
+        scores = [_trio(scorer.ceiling(culture, size, singly)) for culture in cultures]
+        ceilings.append({"size": size, "sources": own, "scores": scores})
     drawn = [scorer.resampled("culture", c) for c in cultures]
     drawn += [scorer.resampled("source", s) for s in encoded.candidates]
     profiles = np.array([group.profile for group in encoded.groups])
@@ -93,6 +94,9 @@ def compare_all(
         "cosine": [[round(float(means[id(s)] @ means[id(c)]), 3) for c in cultures] for s in sources],
         "profiles": profiles.round(4).tolist(),
         "space": atlas.value_space(profiles, drawn),
+        "culture_space": atlas.value_space(profiles, drawn, len(cultures))
+        if 3 <= len(cultures) < len(profiles)
+        else None,
         "agreement": [{"sizes": curve["sizes"], "share": curve["agreement"]} for curve in curves],
         "priming": _priming(reading, encoded, table),
     }

@@ -84,12 +84,14 @@ class Scorer:
         bias = value - float(draws.mean())
         return Comparison(around(value, draws, 100), draws + bias, bias, plan, float(p_value))
 
-    def ceiling(self, culture: Group, size: int) -> Metric:
-        """What `size` more of the culture's texts would score: two resamples of it, compared."""
+    def ceiling(self, culture: Group, size: int, singly: bool = False) -> Metric:
+        """What `size` more of the culture's texts would score: two resamples of it, compared.
+
+        They come in whole units, or else `singly`, as a model's texts do.
+        """
         rng = rng_for(self._seed, "ceiling", culture.name)
-        draws = self._transports[culture.name].scores(
-            culture.resampled(rng, _CEILING_DRAWS, size), culture.resampled(rng, _CEILING_DRAWS)
-        )
+        more = ((singly and culture.loosened) or culture).resampled(rng, _CEILING_DRAWS, size)
+        draws = self._transports[culture.name].scores(more, culture.resampled(rng, _CEILING_DRAWS))
         low, high = np.quantile(draws, [0.025, 0.975])
         return Metric(value=draws.mean(), low=low, high=high)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections import defaultdict
 
 import numpy as np
@@ -51,9 +52,9 @@ def gap_bars(data: Data, errors: list[list[float]], source: int, culture: int) -
             marker_color=tint,
             name=name,
         )
-    styled(figure, "Source's share minus the culture's, in points", height=120 + 30 * max(len(codes), 4))
+    styled(figure, "Difference in share, points", height=120 + 33 * max(len(codes), 4))
     figure.update_layout(barmode="relative", dragmode=False).update_xaxes(fixedrange=True)
-    names = [plain(data["codes"][k]) for k in codes]
+    names = ["<br>".join(map(plain, textwrap.wrap(data["codes"][k], 26))) for k in codes]
     return figure.update_yaxes(
         tickvals=list(range(len(codes))),
         ticktext=names,
@@ -93,7 +94,7 @@ def flow_chart(data: Data, flows: Data, source: int, culture: int) -> Figure:
     Drawn from polygons, since Plotly's Sankey puts its labels over the bands and reorders them.
     """
     shown, masses = bands(data, flows, source, culture)
-    orders = [*shown, _OTHER, _UNMATCHED], [_UNMATCHED, _OTHER, *shown]
+    orders = [_OTHER, *shown, _UNMATCHED], [_UNMATCHED, *shown, _OTHER]
     gap, figure = 0.04 * sum(masses.values()), Figure()
     tops: dict[tuple[int, Band], float] = {}
     for side, profile in enumerate(shares(data, source, culture)):
@@ -101,9 +102,9 @@ def flow_chart(data: Data, flows: Data, source: int, culture: int) -> Figure:
         label = {"xanchor": ("right", "left")[side], "xshift": 16 * sign, "showarrow": False, "font_size": 13}
         for k in orders[side]:
             start = top
-            for band in sorted(
-                (b for b in masses if b[side] == k), key=lambda b: orders[1 - side].index(b[1 - side])
-            ):
+            for band in [
+                b for other in orders[1 - side] for b in masses if (b[side], b[1 - side]) == (k, other)
+            ]:
                 tops[side, band] = top
                 top += masses[band]
             if top == start:

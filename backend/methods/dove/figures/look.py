@@ -11,7 +11,7 @@ from ....plotting import COLOURS, plain
 Data = dict[str, Any]
 
 PALETTE = (*COLOURS, "#7E57C2", "#8D6E63", "#9AA500", "#00A5B5", "#C2185B", "#607D8B")
-SCALE = [[0, "#F4F8FB"], [0.55, "#9CCAE8"], [1, "#005A8E"]]
+SCALE = [[0, "#F4F8FB"], [1, "#5AA9DB"]]
 MISSING, SURPLUS = "#0072B2", "#D55E00"
 
 

@@ -21,9 +21,9 @@ def _padded(values: np.ndarray, share: float) -> tuple[float, float]:
     return float(values.min()) - pad, float(values.max()) + pad
 
 
-def value_space(data: Data) -> Figure:
+def value_space(data: Data, axes_of: str = "space") -> Figure:
     """Cultures as circles and sources as diamonds, in 95% ellipses, with the values that pull each way."""
-    space, names, cultures = data["space"], labels(group_names(data)), len(data["cultures"])
+    space, names, cultures = data[axes_of], labels(group_names(data)), len(data["cultures"])
     points, figure = np.array(space["points"]), Figure()
     turn = np.linspace(0, 2 * np.pi, 41)
     tints = [colour(index) if index < cultures else GREY for index in range(len(names))]
@@ -163,7 +163,7 @@ def text_map(data: Data, focus: int | None = None, openings: Sequence[str] = ())
         for index, name in enumerate(names[: len(data["cultures"])]):
             draw(group == index, name, faint(colour(index), 0.7))
         if data["has_candidates"]:
-            draw(group >= len(data["cultures"]), "Sources", faint(GREY, 0.6), "diamond-open", 5)
+            draw(group >= len(data["cultures"]), "Sources", GREY, "diamond", 6)
     else:
         draw(group != focus, "Other texts", faint(GREY, 0.2), size=5)
         own = [index for index, each in enumerate(texts["subgroups"]) if each["culture"] == focus]

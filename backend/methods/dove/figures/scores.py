@@ -37,6 +37,7 @@ def score_table(data: Data) -> Figure:
             ],
             texttemplate="%{text}" if len(cultures) <= 30 else None,
             textfont_size=15 if roomy else 11,
+            textfont_color="#14212B",
             hoverinfo="text",
             hoverongaps=False,
             colorscale=SCALE,

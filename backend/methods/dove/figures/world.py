@@ -106,6 +106,7 @@ def _label(figure: Figure, texts: list[str], x: np.ndarray, y: np.ndarray) -> No
             text=text,
             arrowcolor=GREY,
             arrowwidth=1,
+            arrowhead=0,
             font={"size": 12, "color": "#1F2933"},
             bgcolor="rgba(255, 255, 255, 0.85)",
         )
