@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import ModelError
+from . import adapters
 
 DEFAULT_CHAT = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -56,15 +57,18 @@ def _has_weights(folder: Path) -> bool:
 
 def fetch(name: str, progress: Progress = silent) -> Path:
     """The model's folder, downloading it first if it is not on disk."""
-    folder = on_disk(name) or _download(name, progress)
+    if adapter := adapters.located(name):
+        folder = adapters.merged(adapter, lambda base: fetch(base, progress))
+    else:
+        folder = on_disk(name) or _download(name, progress)
     if (used := revisions.get()) is not None and name not in used:
         used[name] = _revision(folder)
     return folder
 
 
 def _revision(folder: Path) -> str:
-    """A hub model's commit. A plain folder has none, so its weights are sampled for a fingerprint."""
-    if folder.parent.name == "snapshots":
+    """A hub model's commit or an adapter's hash. A plain folder's weights are sampled instead."""
+    if folder.parent.name in ("snapshots", "merged"):
         return folder.name
     digest = hashlib.sha256()
     for file in sorted(folder.glob("*.safetensors")):
