@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -80,6 +80,14 @@ class Fields:
             st.text_area(label, value, **common)
         else:
             st.text_input(label, value, placeholder="JSON" if kind == "json" else None, **common)
+
+    def draw_in_columns(
+        self, names: list[str], count: int, note: Callable[[str], str] = lambda name: ""
+    ) -> None:
+        for start in range(0, len(names), count):
+            for column, name in zip(st.columns(count), names[start : start + count], strict=False):
+                with column:
+                    self.draw(name, note(name))
 
     def changes(self, folder: Path | None = None) -> dict[str, Any]:
         """The settings that the person has changed. Uploads are written under `folder`."""

@@ -34,3 +34,15 @@ def choose(page, label, option):
 
 def sees(place, text):
     expect(place.get_by_text(text).locator("visible=true").first).to_be_visible()
+
+
+def downloaded(page, name):
+    with page.expect_download() as download:
+        press(page, name)
+    return download.value.path()
+
+
+def press(page, name):
+    """For a button with an icon, whose name is part of the button's."""
+    settled(page)
+    page.get_by_role("button", name=name).locator("visible=true").first.click()

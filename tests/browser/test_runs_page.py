@@ -8,7 +8,7 @@ from methodlab.backend.store import labels, runs, search
 from tests.waiting import eventually
 
 from .app import App
-from .steps import choose, click, enter, sees, settled, view
+from .steps import choose, click, downloaded, enter, press, sees, settled, view
 
 pytestmark = [pytest.mark.browser, pytest.mark.usefixtures("toys")]
 
@@ -39,19 +39,6 @@ def tick(page, *rows):
 def open_tab(page, name):
     settled(page)
     page.get_by_role("tab", name=name).click()
-
-
-def downloaded(page, name):
-    with page.expect_download() as download:
-        settled(page)
-        page.get_by_role("button", name=name).first.click()
-    return download.value.path()
-
-
-def press(page, name):
-    """For a button with an icon, whose name is part of the button's."""
-    settled(page)
-    page.get_by_role("button", name=name).locator("visible=true").first.click()
 
 
 def test_from_a_sweep_to_a_comparison_the_trash_and_back(tab, tmp_path):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -18,17 +17,10 @@ from ..feedback import act, escape, go, problems, reporting
 from ..forms import Fields, label_of
 
 
-def _grid_of(fields: Fields, names: list[str], note: Callable[[str], str] = lambda name: "") -> None:
-    for start in range(0, len(names), 3):
-        for column, name in zip(st.columns(3), names[start : start + 3], strict=False):
-            with column:
-                fields.draw(name, note(name))
-
-
 def _options(values: dict[str, Any], key: str) -> Fields:
     fields = Fields(Options, values, f"{key}-options")
     with st.expander("Name, tags, priority, device and limits"):
-        _grid_of(fields, list(fields.schemas))
+        fields.draw_in_columns(list(fields.schemas), 3)
     return fields
 
 
@@ -71,7 +63,7 @@ def show() -> None:
                 st.text_input(label, key=widget, placeholder="Separated by commas, or a JSON list")
         button = st.container()
     with st.expander("Settings", expanded=True):
-        _grid_of(fields, [name for name in fields.schemas if name not in varied])
+        fields.draw_in_columns([name for name in fields.schemas if name not in varied], 3)
     options = _options({}, key)
 
     def plan() -> tuple[dict[str, list[Any]], int]:
@@ -118,5 +110,5 @@ def again(run: Run) -> None:
                 st.number_input("Seed", 0, value=run.seed, key=f"{key}-own-seed", width=160)
                 st.form_submit_button("Queue a new run", type="primary", on_click=act("again", submit))
             problems("again")
-            _grid_of(fields, list(fields.schemas), note)
+            fields.draw_in_columns(list(fields.schemas), 3, note)
             options = _options({**run.options, "tags": run.tags}, key)
