@@ -43,7 +43,7 @@ def fit(
     loss: Loss[T],
     recipe: Recipe,
     context: Context,
-    after_epoch: Callable[[int], None] = lambda step: None,
+    after_epoch: Callable[[int], object] = lambda step: None,
 ) -> None:
     """Train the parameters that need gradients. It owns the run's checkpoint, and goes on from it."""
     trained = {name: parameter for name, parameter in network.named_parameters() if parameter.requires_grad}

@@ -87,7 +87,7 @@ def ask(settings: Ask, context: Context) -> Result:
         "With the nearest pairs": (settings.model, prompts.few_shot(settings.culture, nearest)),
         **({"With the adapter": (settings.adapted, settings.system)} if settings.adapted else {}),
     }
-    answers = {}
+    answers: dict[str, str] = {}
     for name in dict.fromkeys(name for name, _ in ways.values()):
         context.progress(len(answers) / len(ways), f"Asking {name}")
         own = {

@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from . import prompts
@@ -51,7 +52,7 @@ def rate(asker: Asker, samples: Sequence[Sample], raters: list[str], settings: J
         ]
         replies = iter(asker.values("Rating", requests, partial(_read, count)))
         for sample in members:
-            given = [next(replies) or [(None, "")] * count for _ in raters]
+            given = [each or [(None, "")] * count for each in islice(replies, len(raters))]
             for point, own in zip(sample.points, zip(*given, strict=True), strict=True):
                 point.ratings, point.reasons = [r for r, _ in own], [why for _, why in own] * settings.reasons
     found = (

@@ -54,9 +54,11 @@ class Review:
 
     def state(self, sample: Sample) -> tuple[Verdict, Pair]:
         entry = self._entries["pair"].get(sample.id)
-        body = {"verdict": "unreviewed", "question": sample.question, "answer": sample.answer} | (
-            entry.body if entry else {}
-        )
+        body: dict[str, Any] = {
+            "verdict": "unreviewed",
+            "question": sample.question,
+            "answer": sample.answer,
+        } | (entry.body if entry else {})
         return body["verdict"], Pair(body["question"], body["answer"], sample.topic)
 
     def decide(self, sample: Sample, verdict: Verdict, question: str, answer: str) -> None:

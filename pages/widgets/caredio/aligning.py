@@ -146,7 +146,7 @@ def _dove(subject: str, culture: str, models: list[str], few_shot: str) -> None:
 
 
 def _before_and_after(run: Run, culture: str) -> None:
-    ways = {}
+    ways: dict[str, str] = {}
     for model, name in zip(run.settings["models"], ("Before", "Adapter"), strict=False):
         primed = next(
             (arm for arm in run.metrics if arm.casefold() == f"{model} as {culture}".casefold()), ""

@@ -26,10 +26,11 @@ def show(review: Review) -> None:
     with st.container():
         problems("ratings")
         if found := review.agreement():
-            rank = "undefined" if found["correlation"] is None else f"{found['correlation']:.2f}"
+            correlation = "undefined" if found["correlation"] is None else f"{found['correlation']:.2f}"
             st.info(
                 f"On the {found['points']} points that people have rated, their majority and the panel's "
-                f"agree on {found['same_verdict']:.0%}. The rank correlation of their mean ratings is {rank}."
+                f"agree on {found['same_verdict']:.0%}. The rank correlation of their mean ratings is "
+                f"{correlation}."
             )
     pages = range(0, len(review.selected), _PAGE)
     start = st.selectbox("Pairs", pages, format_func=lambda n: f"From {n + 1}", width=200) if pages[1:] else 0

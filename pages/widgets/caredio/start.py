@@ -22,7 +22,7 @@ from ..forms import Fields
 from ..models import model_picker
 from ..runs.table import when
 
-_JOBS = {"Build a data set": BUILD, "Trim one that I have": TRIM}
+_JOBS: dict[str, Experiment[Any]] = {"Build a data set": BUILD, "Trim one that I have": TRIM}
 _OWN_FIELDS = ("culture", "contrast", "model", "size", "pairs", "own_questions")
 
 
@@ -63,8 +63,10 @@ def _form(experiment: Experiment[Any]) -> None:
     top = st.container()
     about = experiment.settings.model_fields[setting].description
     upload = st.file_uploader(label, key=setting, help=f"{about} {tables.FORMATS}")
-    table = upload and tables.previewed(
-        upload.getvalue(), upload.name, {}, setting, ["question", "answer", "text"]
+    table = (
+        None
+        if upload is None
+        else tables.previewed(upload.getvalue(), upload.name, {}, setting, ["question", "answer", "text"])
     )
     pairs = [] if building else inputs.pairs(table, questions_needed=False)[0]
     given = _cultures(
