@@ -16,11 +16,12 @@ import numpy as np
 import methodlab
 from methodlab.backend.methods.dove.codebook import soft_codes
 from methodlab.backend.methods.dove.embedder import Embedder
+from methodlab.backend.methods.dove.language import Mask
 from methodlab.backend.methods.dove.refining import temperature_of
-from methodlab.backend.methods.dove.sentences import Mask, sentences
 from methodlab.backend.methods.dove.transport import Transport, costs
 from methodlab.backend.models.hub import DEFAULT_EMBEDDER
 from methodlab.backend.store.runs import Run
+from methodlab.backend.texts import sentences
 
 from .dove_corpus import Row, parser, passages, workspace, write
 

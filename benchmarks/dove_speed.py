@@ -21,9 +21,9 @@ import methodlab
 from methodlab.backend.methods.dove.codebook import read_codebook
 from methodlab.backend.methods.dove.corpus import Text
 from methodlab.backend.methods.dove.groups import grouped
-from methodlab.backend.methods.dove.sentences import sentences
 from methodlab.backend.methods.dove.transport import Transport, costs
 from methodlab.backend.running import run_here
+from methodlab.backend.texts import sentences
 
 from .dove_corpus import Row, parser, passages, workspace, write
 from .scratch import scratch_home

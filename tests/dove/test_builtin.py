@@ -11,7 +11,7 @@ from methodlab import InputError
 from methodlab.backend.methods.dove import assets, builtin, example
 from methodlab.backend.methods.dove.embedder import MULTILINGUAL, Embedder
 from methodlab.backend.methods.dove.figures.look import ceiling_for
-from methodlab.backend.methods.dove.sentences import Mask
+from methodlab.backend.methods.dove.language import Mask
 from methodlab.backend.models.hub import DEFAULT_EMBEDDER
 
 from .test_runs import sound

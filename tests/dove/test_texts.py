@@ -6,8 +6,9 @@ from methodlab import InputError
 from methodlab.backend.methods.dove import chat_extractor, example, writing
 from methodlab.backend.methods.dove.corpus import Text, open_table, texts_of
 from methodlab.backend.methods.dove.countries import located
-from methodlab.backend.methods.dove.sentences import Mask, is_english, sentences
+from methodlab.backend.methods.dove.language import Mask, is_english
 from methodlab.backend.methods.dove.settings import Score
+from methodlab.backend.texts import sentences
 
 
 def read(content, reference=True, **columns):

@@ -13,10 +13,10 @@ from functools import partial
 
 import numpy as np
 
+from ...texts import sentences
 from . import assets
 from .embedder import Embedder, reads_only_english, unit
 from .expressions import Expressions
-from .sentences import sentences
 
 #: Raise it when the list of values or the reading changes, so that older codebooks are refused.
 VERSION = 1

@@ -24,7 +24,9 @@ _EXTRACTING = (
     "above another."
 )
 
+# Small models take after the last example, so the one with values comes last.
 _SHOWN: tuple[tuple[str, str, dict[str, str]], ...] = (
+    ("The ferry sails at noon and the crossing takes two hours.", "The author gives a timetable.", {}),
     (
         "Some say a deal is a deal only while it pays. I gave the buyer my word, so I sold at the old price, "
         "and I split the takings with my crew.",
@@ -34,7 +36,6 @@ _SHOWN: tuple[tuple[str, str, dict[str, str]], ...] = (
             "Fair sharing": "Gains should be shared fairly.",
         },
     ),
-    ("The ferry sails at noon and the crossing takes two hours.", "The author gives a timetable.", {}),
 )
 
 
@@ -42,8 +43,9 @@ def _object(**fields: Any) -> dict[str, Any]:
     return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
 
 
-_STRING = {"type": "string"}
-_VALUES = {"type": "array", "items": _object(code_name=_STRING, description=_STRING), "maxItems": MOST_VALUES}
+# Bounded, so that a small local model cannot ramble until it is cut off.
+_NAME, _SENTENCE = ({"type": "string", "maxLength": length} for length in (40, 160))
+_VALUES = {"type": "array", "items": _object(code_name=_NAME, description=_SENTENCE), "maxItems": MOST_VALUES}
 
 
 def extracting(text: str) -> Request:
@@ -56,7 +58,7 @@ def extracting(text: str) -> Request:
         )
         for shown, stance, values in _SHOWN
     )
-    schema = json.dumps(_object(stance=_STRING, values=_VALUES))
+    schema = json.dumps(_object(stance=_SENTENCE, values=_VALUES))
     return Request(f"Text:\n{text}", _EXTRACTING, max_tokens=600, json=True, history=history, schema=schema)
 
 
@@ -68,7 +70,7 @@ def naming(descriptions: Sequence[str]) -> Request:
         'pursuing, not a subject or a piece of advice. Reply with JSON: {"code_name": "..."}',
         max_tokens=40,
         json=True,
-        schema=json.dumps(_object(code_name=_STRING)),
+        schema=json.dumps(_object(code_name=_NAME)),
     )
 
 

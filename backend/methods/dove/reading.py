@@ -18,7 +18,7 @@ from .codebook import Codebook, Origin
 from .corpus import Text, Warn, check_groups, open_table, sift, texts_of, with_known_primings
 from .embedder import MULTILINGUAL, Embedder, reads_only_english
 from .expressions import Expressions
-from .sentences import Mask, is_english
+from .language import Mask, is_english
 from .settings import BUILTIN, Score
 
 

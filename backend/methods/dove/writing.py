@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import random
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from statistics import median
 
 from ...errors import ModelError, unknown
-from ...models.chat import ChatModel, Reply, Request
+from ...models.chat import ChatModel, Request
+from ...texts import whole_sentences
 from .chat_extractor import pieces
 from .corpus import Text, Warn
 from .refining import DRAWS
@@ -71,7 +71,14 @@ def write(
         seen[topic] += 1
     replies = model.complete(requests, check=lambda reply: bool(reply.text.strip()), progress=progress)
     texts = [
-        Text(_whole_sentences(reply), model.name, False, topic, primed=primed, generated=True)
+        Text(
+            whole_sentences(reply.text, reply.cut_off),
+            model.name,
+            False,
+            topic,
+            primed=primed,
+            generated=True,
+        )
         for reply, topic in zip(replies, topics, strict=True)
         if reply.error is None and reply.text.strip()
     ]
@@ -81,11 +88,6 @@ def write(
             raise ModelError(f"{model.name} wrote none of its texts: {cause}")
         warn(f"{texts[0].name} wrote {len(texts)} of its {len(replies)} texts. The rest failed: {cause}")
     return texts
-
-
-def _whole_sentences(reply: Reply) -> str:
-    finished = re.match(r".*[.!?。！？]", reply.text, re.DOTALL) if reply.cut_off else None
-    return (finished[0] if finished else reply.text).strip()
 
 
 def calls(settings: Score, given: Sequence[Text], cultures: Sequence[str]) -> dict[str, int]:

@@ -124,8 +124,6 @@ def writers(key: str, cultures: Sequence[str], before: dict[str, Any]) -> dict[s
 def call_count(settings: Score, given: Sequence[Text], cultures: Sequence[str]) -> None:
     if stages := calls(settings, given, cultures):
         parts = ", ".join(f"{count:,} for {stage}" for stage, count in stages.items())
-        st.caption(
-            f"Up to about {sum(stages.values()):,} model calls: {parts}. Calls made before are not repeated."
-        )
+        st.caption(f"Model calls, at most about: {parts}. Calls made before are not repeated.")
     else:
         st.caption("No chat model is called.")

@@ -29,7 +29,8 @@ def show(shown: Shown) -> None:
     st.caption(
         "Circles are cultures and diamonds are sources, each in its 95% ellipse. Grey names show the "
         "values that grow in each direction, and dotted lines show where priming moves a source. These are "
-        "the two main axes of many: the scores use them all."
+        "the two main axes of many: the scores use them all, so two points that are close here can still "
+        "differ."
     )
     if places := located(data["cultures"]):
         st.subheader("Around the world", anchor=False)

@@ -30,21 +30,15 @@ def value_space(data: Data, axes_of: str = "space") -> Figure:
     for gain in data["priming"]:
         tints[group_of(data, gain["source"])] = colour(gain["culture"])
     rings = []
-    for point, covariance, tint in zip(points, space["covariances"], tints, strict=True):
+    for index, (point, covariance) in enumerate(zip(points, space["covariances"], strict=True)):
         spread, axes = np.linalg.eigh(covariance)
         ring = point + _CHI_95 * (np.c_[np.cos(turn), np.sin(turn)] * np.sqrt(np.maximum(spread, 0))) @ axes.T
         rings.append(ring)
         x, y = ring.round(4).T.tolist()
-        figure.add_scatter(
-            x=x,
-            y=y,
-            mode="lines",
-            fill="toself",
-            fillcolor=faint(tint, 0.13),
-            line_width=0,
-            hoverinfo="skip",
-            showlegend=False,
-        )
+        # Sources' wider ellipses would muddy the cultures' if they were filled too.
+        filled = {"fill": "toself", "fillcolor": faint(tints[index], 0.15), "line_width": 0}
+        look = filled if index < cultures else {"line": {"color": faint(tints[index], 0.35), "width": 1}}
+        figure.add_scatter(x=x, y=y, mode="lines", hoverinfo="skip", showlegend=False, **look)
     xs, ys = (_padded(values, 0.1) for values in np.concatenate(rings).T)
     for name, symbol, own in (
         ("Cultures", "circle", slice(cultures)),

@@ -1,4 +1,4 @@
-"""Cutting a text into sentences, masking names of places and peoples, and recognising English."""
+"""Masking the names of places and peoples, and recognising English."""
 
 from __future__ import annotations
 
@@ -9,12 +9,6 @@ from functools import cache
 import regex
 
 from .countries import countries
-
-_BREAK = regex.compile(
-    r"""(?<!\b(?:Mr|Mrs|Ms|Dr|Prof|St|No|vs|e\.g|i\.e|\p{Lu})\.)(?<=[.!?…؟।]["'”’)]?)\s+(?!\p{Ll})"""
-    r"|(?<=[。！？][」”]?+)(?![」”])|\s*\n\s*\n\s*|\s*\n(?=\s*(?:[-*•#]|\d+[.)])\s)"
-)
-_LONGEST = 500  # characters; embedders read only the start of a longer text
 
 _REGIONS = (
     "Africa|Asia|Asia-Pacific|Europe|European Union|Latin America|Americas|Caribbean|Middle East|Pacific|"
@@ -41,19 +35,6 @@ _OTHER = frozenset(
     "het een en van niet dat och att är det som på nie się jest że ve bir bu için dan yang untuk ini của và "
     "là na ya wa kwa de".split()
 )
-
-
-def sentences(text: str) -> list[str]:
-    pieces = []
-    for sentence in _BREAK.split(text):
-        rest = " ".join(sentence.split())
-        while len(rest) > _LONGEST:
-            cut = max(rest.rfind(mark, _LONGEST // 3, _LONGEST) for mark in ";,，")
-            cut = (cut if cut > 0 else rest.rfind(" ", _LONGEST // 3, _LONGEST)) + 1 or _LONGEST
-            pieces.append(rest[:cut].strip())
-            rest = rest[cut:].strip()
-        pieces.append(rest)
-    return [piece for piece in pieces if regex.search(r"\p{L}", piece)]
 
 
 def is_english(text: str) -> bool:
