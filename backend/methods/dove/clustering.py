@@ -80,7 +80,9 @@ def _by_density(vectors: np.ndarray, seed: int) -> np.ndarray | None:
     from sklearn.cluster import HDBSCAN
     from umap import UMAP
 
-    reduced = UMAP(n_components=5, metric="cosine", random_state=seed, n_jobs=1).fit_transform(distinct)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", FutureWarning)  # about a default layout that is to change
+        reduced = UMAP(n_components=5, metric="cosine", random_state=seed, n_jobs=1).fit_transform(distinct)
     labels = HDBSCAN(min_cluster_size=_SMALLEST_CLUSTER, copy=True).fit_predict(reduced)
     clusters = sorted((rows for rows in _grouped(labels) if labels[rows[0]] >= 0), key=len)
     return _with_strays(distinct, clusters[-MOST_CODES:])[places] if len(clusters) > 1 else None

@@ -160,7 +160,11 @@ def _one(run: Run, codebook: Codebook, revision: int) -> None:
             placeholder="Nearest first",
         )
         st.button(
-            "Merge", on_click=act("edit", lambda: _apply(run, "merge", [name, *state[others]], state[new]))
+            "Merge",
+            on_click=act(
+                "edit",
+                lambda: _apply(run, "merge", [name, *state[others]], state[new] * (state[new] != name)),
+            ),
         )
     st.button("Split in two", icon=":material/call_split:", on_click=act("edit", _apply, run, "split", name))
     problems("edit")

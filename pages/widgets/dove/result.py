@@ -132,7 +132,9 @@ def show_showcase() -> None:
     st.caption(
         "These are governments' prepared statements, often translated. They show diplomatic value "
         "profiles, not what a people believes. Source: the UN General Debate Corpus (Jankin, Baturo and "
-        "Dasandi, CC0), 1991 to 2024. The passages are not bundled, so this record has no quotations."
+        "Dasandi, CC0), 1991 to 2024. The passages are not bundled, so this record has no quotations. "
+        "Where a passage had no topic the model wrote on what the world needs, which may explain some of "
+        "its surplus values."
     )
     _views(shown, recorded["warnings"])
 
