@@ -1,0 +1,49 @@
+"""Verbalized Sampling: varied responses from a chat model, beside plain prompting."""
+
+from __future__ import annotations
+
+import streamlit as st
+
+from . import Page
+from .widgets.feedback import go
+from .widgets.vs import dataset, dialogue, playground, questions, why
+
+_VIEWS = {
+    "playground": ("Playground", playground.show),
+    "questions": ("Open questions", questions.show),
+    "die": ("Fair die", questions.show_die),
+    "dialogue": ("Dialogue", dialogue.show),
+    "dataset": ("Data set", dataset.show),
+    "why": ("Why it works", why.show),
+}
+
+
+def render() -> None:
+    st.title("Verbalized Sampling")
+    st.write(
+        "Asked the same thing again and again, a chat model repeats itself. Does asking for several "
+        "responses with their probabilities bring the variety back?"
+    )
+    view = st.query_params.get("view", "")
+    st.session_state["vs-view"] = view = view if view in _VIEWS else "playground"
+    st.segmented_control(
+        "View",
+        list(_VIEWS),
+        format_func=lambda name: _VIEWS[name][0],
+        key="vs-view",
+        required=True,
+        on_change=lambda: go(view=st.session_state["vs-view"]),
+        label_visibility="collapsed",
+    )
+    _VIEWS[view][1]()
+
+
+PAGE = Page(
+    "Verbalized Sampling",
+    "verbalized-sampling",
+    "casino",
+    render,
+    order=20,
+    purpose="Get varied ideas, answers, dialogues or synthetic data from a chat model. See it beside plain "
+    "prompting, then scale up to a data set without repeats.",
+)
