@@ -23,7 +23,7 @@ from ..errors import InputError
 Precision = Literal["float32", "bfloat16", "float16", "upcast", "int8"]
 #: The memory of a loaded model against that of its 16-bit weights, where they differ.
 RELATIVE_SIZE = {"float32": 2.0, "int8": 0.6}
-#: Bytes of weights. A smaller model gains little time from int8, and loses more of its quality.
+#: Bytes of weights. Below this, the cost of each call outweighs much of what int8 saves.
 INT8_FROM = 10**9
 #: What a run may ask for.
 Wish = Literal["auto", "gpu", "cpu"]
