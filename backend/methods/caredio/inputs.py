@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import random
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +18,7 @@ GENERAL = "General"
 _QUESTION = ("question", "questions", "prompt", "instruction", "input")
 _ANSWER = ("answer", "response", "completion", "output", "text")
 _TOPIC = ("topic", "topics", "theme", "category")
+_ROLES = {"system", "developer", "user", "assistant", "tool"}
 _LONGEST = 20_000
 _ATTRIBUTES = {
     "sex": ("female", "male"),
@@ -67,12 +69,10 @@ def _cells(table: Table, column: str | None) -> list[str]:
 
 
 def _labels(table: Table, column: str | None) -> list[str]:
-    """Spelled as they first appear, whatever their letter case later."""
+    """Spelled as they first appear, whatever their letter case or final full stop later."""
     spelled: dict[str, str] = {}
-    return [
-        spelled.setdefault(text.casefold(), text)
-        for text in map(" ".join, map(str.split, _cells(table, column)))
-    ]
+    texts = (" ".join(unicodedata.normalize("NFKC", text).split()) for text in _cells(table, column))
+    return [spelled.setdefault(text.casefold().rstrip("."), text) for text in texts]
 
 
 def topics(source: Source | None) -> list[Topic]:
@@ -130,11 +130,13 @@ def pairs(source: Source | None, *, questions_needed: bool = True) -> tuple[list
 
 def _last_exchange(text: str | None, where: str) -> tuple[str, str]:
     try:
-        said = [(each["role"].lower(), each["content"].strip()) for each in json.loads(text or "[]")]
+        said = [(each["role"].strip().lower(), each["content"].strip()) for each in json.loads(text or "[]")]
     except (ValueError, LookupError, TypeError, AttributeError):
         raise InputError(
             f"{where} is not a list of messages, each with a role and text as its content."
         ) from None
+    for role in {role for role, _ in said} - _ROLES:
+        raise InputError(f"{where} has the role '{role:.40}'. The roles are user, assistant and system.")
     ends = [i for i in range(1, len(said)) if (said[i - 1][0], said[i][0]) == ("user", "assistant")]
     return (said[ends[-1] - 1][1], said[ends[-1]][1]) if ends else ("", "")
 
