@@ -7,7 +7,7 @@ run: .venv/.installed
 	$(BIN)/methodlab app $(ARGS)
 
 test: .venv/.installed-dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 
 check: .venv/.installed-dev
 	$(BIN)/ruff check .

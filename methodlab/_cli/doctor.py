@@ -9,7 +9,7 @@ import typer
 
 from ..backend.errors import InputError
 from ..backend.home import home
-from ..backend.models import hub
+from ..backend.models import hub, preferences
 from ..backend.models.connection import check_connection
 from ..backend.models.devices import best_device, best_precision, gpus
 from ..backend.models.endpoints import available_endpoints
@@ -33,13 +33,13 @@ def doctor(
         stored = "ok"
     except InputError as error:
         stored = str(error)
-    device = best_device()
+    device, chat = best_device(), hub.on_disk(hub.DEFAULT_CHAT) if stored == "ok" else None
     facts: dict[str, Any] = {
         "data_folder": str(home()),
         "free_gb": round(shutil.disk_usage(home()).free / 1e9, 1),
         "database": stored,
         "device": device,
-        "precision": best_precision(device),
+        "precision": preferences.precision_for(chat, device) if chat else best_precision(device),
         "gpus": len(gpus()),
         "pool_running": pool_is_running(),
         "models": {name: hub.on_disk(name) is not None for name in names},
