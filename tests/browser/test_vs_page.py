@@ -28,7 +28,7 @@ def test_from_a_prompt_to_live_responses_to_a_data_set(app, tab):
     with ChatServer(reply) as server:
         save_endpoint(name="desk", base_url=server.url, model="tiny")
         page = tab(f"{app.url}/verbalized-sampling")
-        sees(page, "42 calls on this machine")
+        sees(page, "A recorded run")
         enter(page.get_by_label("Your prompt", exact=True), "Name a band.")
         choose(page, "Model", "desk:tiny")
         sees(page, "42 calls to desk")

@@ -32,10 +32,16 @@ _CEILINGS = (0.5, 0.1, 0.05, 0.01, 0.001)
 
 
 def show() -> None:
-    form = Form("playground", GENERATE, {"prompt": examples.example_prompts("stories")[0], "words": 15})
+    recorded = examples.load("recorded")
+    form = Form("playground", GENERATE, {name: recorded["settings"][name] for name in ("prompt", "words")})
     with st.container(border=True):
         _form(form)
-    if run := results.follow(form, _so_far):
+    if form.run is None:
+        model = recorded["settings"]["model"].rpartition("/")[2]
+        prompt = escape(recorded["settings"]["prompt"])
+        st.caption(f":material/history: A recorded run on {model}: “{prompt}” Press Compare to run your own.")
+        _result(recorded["settings"], recorded["metrics"], recorded["data"], "recorded")
+    elif run := results.follow(form, _so_far):
         _result(run.settings, run.metrics, run.data, run.id)
         results.downloads(run, {"responses": "Responses"})
         st.button("Scale up to a data set", icon=":material/arrow_forward:", on_click=_scale_up, args=(run,))
