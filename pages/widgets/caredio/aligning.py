@@ -126,6 +126,7 @@ def _dove(subject: str, culture: str, models: list[str], few_shot: str) -> None:
             "texts_per_model": st.session_state["texts"],
             "text_map": False,
         }
+        settings["learn_from"] = "references"  # so that the models do not move the ruler
         # DOVE fills in the culture's name itself.
         settings["priming"] = few_shot.replace(culture, "{culture}", 1)
         with tempfile.TemporaryDirectory() as folder:
