@@ -7,6 +7,7 @@ import streamlit as st
 from . import Page
 from .widgets.feedback import go
 from .widgets.runs import comparison, detail, listing, pool, starting, storage, sweeps
+from .widgets.views import view_switch
 
 _VIEWS = {
     "Runs": listing.show,
@@ -29,17 +30,7 @@ def render() -> None:
             return show(query[name], heading)
     st.session_state["runs-list"] = {name: query.get_all(name) for name in query}
     st.title("Runs", anchor=False)
-    addresses = {name: name.split()[-1].lower() for name in _VIEWS}
-    view = st.session_state["view"] = next((n for n in _VIEWS if addresses[n] == query.get("view")), "Runs")
-    st.segmented_control(
-        "View",
-        list(_VIEWS),
-        key="view",
-        required=True,
-        label_visibility="collapsed",
-        on_change=lambda: go(view=addresses[st.session_state["view"]]),
-    )
-    _VIEWS[view]()
+    _VIEWS[view_switch({title.split()[-1].lower(): title for title in _VIEWS})]()
 
 
 PAGE = Page("Runs", "runs", "history", render, order=80)

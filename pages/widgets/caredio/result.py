@@ -13,6 +13,7 @@ from methodlab.backend.store import runs
 
 from .. import jobs, results
 from ..feedback import act, escape, go, problems
+from ..views import view_switch
 from . import aligning, reviewing
 
 
@@ -56,15 +57,4 @@ def show(run_id: str) -> None:
             st.button("Resume", type="primary", on_click=act("resume", runs.retry, run.id))
         problems("resume")
     if run.status == "succeeded":
-        view = st.session_state["view"] = next(
-            (n for n in _VIEWS if n.lower() == st.query_params.get("view")), "Scores"
-        )
-        st.segmented_control(
-            "View",
-            list(_VIEWS),
-            key="view",
-            required=True,
-            label_visibility="collapsed",
-            on_change=lambda: go(run=run.id, view=st.session_state["view"].lower()),
-        )
-        _VIEWS[view](Review(run))
+        _VIEWS[view_switch(_VIEWS, run=run.id)](Review(run))

@@ -18,6 +18,7 @@ from methodlab.backend.store.runs import Run
 
 from .. import jobs
 from ..feedback import act, escape, go, problems, reporting
+from ..views import view_switch
 from . import codes, gaps, maps, more, reliability, scores
 from .shown import Shown, read_json
 
@@ -159,16 +160,7 @@ def _provenance(shown: Shown, ending: str) -> None:
 
 def _views(shown: Shown, warnings: list[str]) -> None:
     names = [name for name in _VIEWS if shown.run or name not in _NEED_A_RUN]
-    view = next((name for name in names if name.lower() == st.query_params.get("view")), names[0])
-    st.session_state["dove-view"] = view
-    st.segmented_control(
-        "View",
-        names,
-        key="dove-view",
-        required=True,
-        label_visibility="collapsed",
-        on_change=lambda: st.query_params.update(view=st.session_state["dove-view"].lower()),
-    )
+    view = view_switch(names, **{key: value for key, value in st.query_params.items() if key != "view"})
     with st.container(key=f"dove-body-{names.index(view)}"):
         if view == names[0]:
             _warnings(warnings)

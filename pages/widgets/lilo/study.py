@@ -15,6 +15,7 @@ from methodlab.backend.methods.lilo.study import KIND
 from methodlab.backend.store.journal import Journal
 
 from ..feedback import act, escape, go, problems
+from ..views import view_switch
 from . import labels, measure, plots, results, setup, talk
 from .work import Work
 
@@ -71,18 +72,10 @@ def show(study_id: str) -> None:
     with heading:
         st.title(escape(work.journal.name), anchor=False)
         _downloads(work)
-    view = next((name for name in _VIEWS if name.lower() == st.query_params.get("view")), "Steer")
-    st.session_state["view"] = view
     # Progress shows beside the views, so that nothing below jumps when a step starts or ends.
     views, status = st.columns([2, 3], gap="large")
-    views.segmented_control(
-        "View",
-        list(_VIEWS),
-        key="view",
-        required=True,
-        label_visibility="collapsed",
-        on_change=lambda: go(study=study_id, view=st.session_state["view"].lower()),
-    )
+    with views:
+        view = view_switch(_VIEWS, study=study_id)
     work.keep_fresh()
     with st.container():
         _VIEWS[view](work)
