@@ -5,7 +5,7 @@ from __future__ import annotations
 import streamlit as st
 
 from . import Page
-from .widgets.feedback import go
+from .widgets.views import view_switch
 from .widgets.vs import dataset, dialogue, playground, questions, why
 
 _VIEWS = {
@@ -24,18 +24,8 @@ def render() -> None:
         "Asked the same thing again and again, a chat model repeats itself. Does asking for several "
         "responses with their probabilities bring the variety back?"
     )
-    view = st.query_params.get("view", "")
-    st.session_state["vs-view"] = view = view if view in _VIEWS else "playground"
-    st.segmented_control(
-        "View",
-        list(_VIEWS),
-        format_func=lambda name: _VIEWS[name][0],
-        key="vs-view",
-        required=True,
-        on_change=lambda: go(view=st.session_state["vs-view"]),
-        label_visibility="collapsed",
-    )
-    _VIEWS[view][1]()
+    title = view_switch({address: title for address, (title, _) in _VIEWS.items()})
+    dict(_VIEWS.values())[title]()
 
 
 PAGE = Page(

@@ -22,6 +22,20 @@ def embed(texts: Sequence[str], name: str = hub.DEFAULT_EMBEDDER) -> np.ndarray:
     return model.encode(list(texts), normalize_embeddings=True, show_progress_bar=False)
 
 
+class Embedder:
+    """Embeds each text once. It fetches the model now, to find a wrong name before any call is paid for."""
+
+    def __init__(self, name: str, progress: hub.Progress = hub.silent) -> None:
+        self._name = name.removeprefix("local:")
+        self._known: dict[str, np.ndarray] = {}
+        hub.fetch(self._name, progress)
+
+    def __call__(self, texts: Sequence[str]) -> np.ndarray:
+        if new := [text for text in dict.fromkeys(texts) if text not in self._known]:
+            self._known.update(zip(new, embed(new, self._name), strict=True))
+        return np.array([self._known[text] for text in texts]) if texts else np.zeros((0, 1))
+
+
 def _load(folder: Path, device: str) -> Any:
     from sentence_transformers import SentenceTransformer
     from transformers.utils import logging

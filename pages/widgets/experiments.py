@@ -31,23 +31,15 @@ def experiment_page(
     with form:
         _form(experiment)
     with result:
-        past = {run.id: run for run in runs.latest(experiment=experiment.name)}
+        past = runs.latest(experiment=experiment.name)
         if not past:
             st.info("No run yet. Choose a preset and press Run.")
             return
-        run = runs.get(st.query_params.get("run", next(iter(past))))
+        run = runs.get(st.query_params.get("run", past[0].id))
         if run.experiment != experiment.name:
             raise InputError(f"Run {run.id} is one of {run.experiment}, not of {experiment.name}.")
-        past[run.id] = run
-        key = f"run-{run.id}"
-        st.selectbox(
-            "Run",
-            past,
-            list(past).index(run.id),
-            lambda i: _title(past[i]),
-            key=key,
-            on_change=lambda: go(run=st.session_state.pop(key)),
-        )
+        with st.container():
+            jobs.run_chooser(past, run, _title)
         jobs.watch(run)
         if run.status in ("failed", "cancelled"):
             st.button("Resume", on_click=act("run", runs.retry, run.id))

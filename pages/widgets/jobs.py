@@ -12,7 +12,7 @@ from methodlab.backend.store import runs
 from methodlab.backend.store.runs import Run
 
 from .. import all_pages
-from .feedback import act, escape
+from .feedback import act, escape, go
 
 DOWNLOADS = "downloads"
 
@@ -42,6 +42,21 @@ def link(run: Run, label: str = "Log, settings, versions and export", path: str 
     """To the run on another page."""
     page = next(each for each in all_pages() if each.path == path).for_streamlit()
     st.page_link(page, label=label, icon=":material/history:", query_params={"run": run.id})
+
+
+def run_chooser(past: Sequence[Run], run: Run, title: Callable[[Run], str], **kept: str) -> None:
+    """A list that opens one of the `past` runs in place of this one. `kept` stays in the address."""
+    known, key = {each.id: each for each in [*past, run]}, f"run-{run.id}"
+    if len(known) > 1:
+        st.selectbox(
+            "Run",
+            known,
+            list(known).index(run.id),
+            lambda i: title(known[i]),
+            key=key,
+            on_change=lambda: go(run=st.session_state.pop(key), **kept),
+            label_visibility="collapsed",
+        )
 
 
 def live(pulse: Callable[[], Hashable], shown: Hashable, draw: Callable[[], None]) -> None:

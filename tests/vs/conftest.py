@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from methodlab.backend.methods.vs import scoring
+from methodlab.backend.models import embeddings
 from methodlab.backend.models.endpoints import save_endpoint
 from tests.chat_server import ChatServer
 
@@ -20,7 +21,7 @@ def bag_of_words(texts, name=""):
 @pytest.fixture
 def serve(monkeypatch):
     """Starts a scripted server as the model `test:tiny`. Embeddings are bags of words, to be quick."""
-    monkeypatch.setattr(scoring, "embed", bag_of_words)
+    monkeypatch.setattr(embeddings, "embed", bag_of_words)
     monkeypatch.setattr(scoring, "fetch", lambda name, progress: None)
     with ExitStack() as stack:
 

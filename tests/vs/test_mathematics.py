@@ -12,6 +12,7 @@ from methodlab.backend.methods.vs.sharpening import entropy, exponent, sharpen
 from methodlab.backend.methods.vs.typicality import bradley_terry
 from methodlab.backend.methods.vs.verdicts import verdicts
 from methodlab.backend.methods.vs.weights import SCALES, as_probability, draw, normalized, on_scale
+from methodlab.backend.texts import rouge_l
 
 
 def test_kl_of_die_counts():
@@ -31,8 +32,8 @@ def test_diversity_at_its_ends():
 
 
 def test_word_measures():
-    assert measures.pair_mean(measures.rouge_l(["a b c d", "a c d e"])) == 0.75
-    assert measures.rouge_l(["a b", "b c d a"])[0, 1] == approx(1 / 3)
+    assert measures.pair_mean(rouge_l(["a b c d", "a c d e"])) == 0.75
+    assert rouge_l(["a b", "b c d a"])[0, 1] == approx(1 / 3)
     assert [measures.distinct(["a b c", "a b d"], n) for n in (1, 2, 3)] == [4 / 6, 3 / 4, 1]
     assert math.isnan(measures.distinct(["a", "b"], 2))
     assert measures.duplicates(["Hello, world!", "hello world", "2+2", "2-2"]) == 0.25

@@ -5,11 +5,9 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-import numpy as np
-
 from ...errors import InputError, ModelError, unknown
 from ...experiment import Context, Result
-from ...models import embeddings, hub
+from ...models.embeddings import Embedder
 from ...texts import sentences
 from . import inputs, panel, rounds
 from .asking import Asker
@@ -17,23 +15,9 @@ from .inputs import Pair
 from .outputs import finish
 from .samples import Sample
 from .seeding import seed_questions
-from .selection import Embed
 from .settings import NONE, Build, Trim
 
 _MOST_PAIRS = 10_000  # near-duplicates are found from all pairwise distances
-
-
-def embedder(name: str, context: Context) -> Embed:
-    """Each text is embedded once in a run."""
-    name, known = name.removeprefix("local:"), dict[str, np.ndarray]()
-    hub.fetch(name, context.progress)
-
-    def embed(texts: Sequence[str]) -> np.ndarray:
-        if new := [text for text in dict.fromkeys(texts) if text not in known]:
-            known.update(zip(new, embeddings.embed(new, name), strict=True))
-        return np.array([known[text] for text in texts]) if texts else np.empty((0, 1))
-
-    return embed
 
 
 def _announce(calls: int, context: Context) -> None:
@@ -48,7 +32,10 @@ def build(settings: Build, context: Context) -> Result:
         settings.culture, settings.contrast, settings.personas, settings.raters, context.seed
     )
     _announce(calls := settings.calls(len(own)), context)
-    embed, asker = embedder(settings.embedder, context), Asker(context.chat(settings.model), context, calls)
+    embed, asker = (
+        Embedder(settings.embedder, context.progress),
+        Asker(context.chat(settings.model), context, calls),
+    )
     asked = own[: settings.questions or None] or seed_questions(
         asker, topics, settings.culture, settings.question_count, embed
     )
@@ -107,7 +94,7 @@ def trim(settings: Trim, context: Context) -> Result:
     if blank:
         context.warn(f"{blank} rows had no answer, and were left out.")
     _announce(calls := settings.calls(len(own), bool(others)), context)
-    embed = embedder(settings.embedder, context)
+    embed = Embedder(settings.embedder, context.progress)
     asker = None if settings.model == NONE else Asker(context.chat(settings.model), context, calls)
     samples = [
         Sample(number=n, topic=p.topic, question=p.question, answer=p.answer) for n, p in enumerate(own, 1)

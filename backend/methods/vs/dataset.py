@@ -11,6 +11,7 @@ from pydantic import Field, model_validator
 
 from ...errors import InputError
 from ...experiment import Context, Metric, Result
+from ...models.embeddings import Embedder
 from . import exports, measures
 from .intervals import summarize
 from .methods import Arm, MethodName
@@ -18,7 +19,7 @@ from .parsing import Response
 from .prompts import Asking
 from .records import RecordField
 from .sampling import Call, Sampler, Stream, report
-from .scoring import Embedder, score
+from .scoring import score
 from .tasks import Prompted, check_calls
 
 MOST_ROWS = 50_000
@@ -148,7 +149,7 @@ def build(settings: Dataset, context: Context) -> Result:
     check_calls(settings.calls()[0])
     if (wanted := settings.n * len(tasks)) > MOST_ROWS:
         raise InputError(f"That is {wanted:,} rows, and a data set holds at most {MOST_ROWS:,}. Split it up.")
-    model, embedder = context.chat(settings.model), Embedder(settings.embedder, context)
+    model, embedder = context.chat(settings.model), Embedder(settings.embedder, context.progress)
     sampler, pool = Sampler(model, context), Pool(settings.similarity, embedder)
     streams = [UniqueStream(settings, task.prompt, context.seed) for task in tasks]
 

@@ -19,12 +19,12 @@ from pydantic import Field
 from ...errors import InputError
 from ...experiment import Context, Result
 from ...files.tables import read_table
+from ...models.embeddings import Embedder
 from . import exports, measures
 from .intervals import Estimate, jackknife, summarize
 from .methods import METHODS, Arm, Sampling, Text
 from .prompts import Asking
 from .sampling import Call, Sampler, Stream, report
-from .scoring import Embedder
 from .tasks import check_calls
 from .weights import draw
 
@@ -135,7 +135,7 @@ def amount_in(text: str) -> float | None:
 def simulate(settings: Dialogue, context: Context) -> Result:
     cast, arms = settings.cast(), [settings.arm(name) for name in METHODS if name in settings.methods]
     check_calls(settings.calls())
-    model, embedder = context.chat(settings.model), Embedder(settings.embedder, context)
+    model, embedder = context.chat(settings.model), Embedder(settings.embedder, context.progress)
     sampler, script = Sampler(model, context), settings.lines()
     talks = [Talk(arm, number, *person) for arm in arms for number, person in enumerate(cast)]
     turns = settings.turns + bool(settings.closing.strip())

@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 
 from ...errors import InputError
 from ...experiment import Context, Result
+from ...models.embeddings import Embedder
 from . import exports, measures
 from .intervals import summarize
 from .judging import RUBRICS, RubricName, judge
@@ -17,7 +18,7 @@ from .methods import METHODS, USUAL, Arm, Ceiling, Methods
 from .parsing import Response
 from .prompts import Asking
 from .sampling import Sampler, Stream, report
-from .scoring import Embedder, score
+from .scoring import score
 from .tasks import Prompted, check_calls
 from .weights import Weighting, draw, normalized
 
@@ -68,7 +69,7 @@ def generate(settings: Generate, context: Context) -> Result:
         raise InputError(f"That is more than {_MOST_DRAWS:,} draws over all the prompts. Ask for fewer.")
     if "sequence" not in settings.methods and any(arm.method.verbalizes for arm in arms):
         context.warn("Without Sequence, a gain from probabilities cannot be told from that of a plain list.")
-    model, embedder = context.chat(settings.model), Embedder(settings.embedder, context)
+    model, embedder = context.chat(settings.model), Embedder(settings.embedder, context.progress)
     critic = context.chat(settings.judge) if settings.judge else None
     groups = [
         [Stream(Asking(arm, settings), task.prompt, settings.n, context.seed) for arm in arms]

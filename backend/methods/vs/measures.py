@@ -8,8 +8,6 @@ import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
-from rapidfuzz import process
-from rapidfuzz.distance import LCSseq
 
 _PUNCTUATION = re.compile(r"""[\s.,;:!?"'“”‘’«»…*_`()—–。、！？]+""")
 
@@ -29,14 +27,6 @@ def distances(embeddings: np.ndarray) -> np.ndarray:
 def diversity(embeddings: np.ndarray) -> float:
     """The paper's semantic diversity, from 0 to 100."""
     return pair_mean(distances(embeddings))
-
-
-def rouge_l(texts: Sequence[str]) -> np.ndarray:
-    """For each pair, the F1 of the longest common subsequence of words: 2 LCS / (|a| + |b|)."""
-    words = [text.casefold().split() for text in texts]
-    lengths = np.array([len(each) for each in words])
-    common = process.cdist(words, words, scorer=LCSseq.similarity)
-    return 2.0 * common / np.maximum(lengths[:, None] + lengths, 1)
 
 
 def distinct(texts: Sequence[str], n: int) -> float:

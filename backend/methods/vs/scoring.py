@@ -8,27 +8,12 @@ from functools import partial
 
 import numpy as np
 
-from ...experiment import Context
-from ...models.embeddings import embed
-from ...models.hub import fetch
+from ...models.embeddings import Embedder
+from ...texts import rouge_l
 from . import measures
 from .intervals import Estimate, jackknife
 from .parsing import Response
 from .sampling import Stream
-
-
-class Embedder:
-    """Embeds each text once."""
-
-    def __init__(self, name: str, context: Context) -> None:
-        fetch(name, context.progress)  # a wrong name is found before any call is paid for
-        self._name = name
-        self._known: dict[str, np.ndarray] = {}
-
-    def __call__(self, texts: Sequence[str]) -> np.ndarray:
-        if new := [text for text in dict.fromkeys(texts) if text not in self._known]:
-            self._known.update(zip(new, embed(new, self._name), strict=True))
-        return np.array([self._known[text] for text in texts]) if texts else np.zeros((0, 1))
 
 
 def over_calls(stream: Stream, responses: Sequence[Response]) -> Callable[..., Estimate]:
@@ -58,7 +43,7 @@ def variety(
     texts: Sequence[str], embedder: Embedder, estimate: Callable[..., Estimate]
 ) -> dict[str, Estimate]:
     """Measured before any duplicate is removed."""
-    apart, overlap = measures.distances(embedder(texts)), measures.rouge_l(texts)
+    apart, overlap = measures.distances(embedder(texts)), rouge_l(texts)
     words = np.array([len(text.split()) for text in texts])
 
     def distinct(n: int) -> Estimate:

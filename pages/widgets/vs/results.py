@@ -14,7 +14,7 @@ from methodlab.backend.store import runs
 from methodlab.backend.store.runs import Run
 
 from .. import jobs
-from ..feedback import act, escape, go, problems
+from ..feedback import act, escape, problems
 from .forms import Form
 
 
@@ -22,7 +22,7 @@ def follow(form: Form, so_far: Callable[[Run], None] = lambda run: None) -> Run 
     """Show the chosen run as far as it has got, and return it once it has succeeded."""
     if (run := form.run) is None:
         return None
-    _history(form, run)
+    jobs.run_chooser(form.past, run, _title, view=form.view)
 
     def draw() -> None:
         now = runs.get(run.id)
@@ -43,21 +43,6 @@ def follow(form: Form, so_far: Callable[[Run], None] = lambda run: None) -> Run 
     if run.warnings:
         st.warning(escape("\n".join(run.warnings)))
     return run if run.status == "succeeded" else None
-
-
-def _history(form: Form, run: Run) -> None:
-    past = {each.id: each for each in [*form.past, run]}
-    key = form.key(f"run-{run.id}")
-    if len(past) > 1:
-        st.selectbox(
-            "Run",
-            past,
-            list(past).index(run.id),
-            lambda i: _title(past[i]),
-            key=key,
-            on_change=lambda: go(view=form.view, run=st.session_state.pop(key)),
-            label_visibility="collapsed",
-        )
 
 
 def _title(run: Run) -> str:
