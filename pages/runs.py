@@ -30,7 +30,7 @@ def render() -> None:
             return show(query[name], heading)
     st.session_state["runs-list"] = {name: query.get_all(name) for name in query}
     st.title("Runs", anchor=False)
-    _VIEWS[view_switch({title.split()[-1].lower(): title for title in _VIEWS})]()
+    _VIEWS[view_switch(_VIEWS, [title.split()[-1].lower() for title in _VIEWS])]()
 
 
 PAGE = Page("Runs", "runs", "history", render, order=80)

@@ -24,8 +24,8 @@ def render() -> None:
         "Asked the same thing again and again, a chat model repeats itself. Does asking for several "
         "responses with their probabilities bring the variety back?"
     )
-    title = view_switch({address: title for address, (title, _) in _VIEWS.items()})
-    dict(_VIEWS.values())[title]()
+    views = dict(_VIEWS.values())
+    views[view_switch(views, _VIEWS)]()
 
 
 PAGE = Page(

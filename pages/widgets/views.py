@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 import streamlit as st
 
 from .feedback import go
 
 
-def view_switch(views: Mapping[str, str] | Iterable[str], **kept: str) -> str:
-    """The title of the view to show. `views` gives titles by address, or titles whose lower case is that.
+def view_switch(views: Iterable[str], addresses: Iterable[str] = (), **kept: str) -> str:
+    """The title of the view to show. Each view's address is by default its title in lower case.
 
     Switching leaves only `kept` in the address, beside the view.
     """
-    titles = views if isinstance(views, Mapping) else {title.lower(): title for title in views}
+    titles = dict(zip(list(addresses) or map(str.lower, views), views, strict=True))
     address = st.query_params.get("view", "")
     address = st.session_state["view"] = address if address in titles else next(iter(titles))
     st.segmented_control(

@@ -160,7 +160,7 @@ def _provenance(shown: Shown, ending: str) -> None:
 
 def _views(shown: Shown, warnings: list[str]) -> None:
     names = [name for name in _VIEWS if shown.run or name not in _NEED_A_RUN]
-    view = view_switch(names, **{key: value for key, value in st.query_params.items() if key != "view"})
+    view = view_switch(names, (), **{key: value for key, value in st.query_params.items() if key != "view"})
     with st.container(key=f"dove-body-{names.index(view)}"):
         if view == names[0]:
             _warnings(warnings)
