@@ -6,7 +6,9 @@ BIN := .venv/bin
 run: .venv/.installed
 	$(BIN)/methodlab app $(ARGS)
 
+# The tests start many processes, which would each compile the source where Python may not cache it.
 test: .venv/.installed-dev
+	$(BIN)/python -m compileall -q backend methodlab pages workers
 	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 
 check: .venv/.installed-dev
