@@ -1,10 +1,10 @@
 import zlib
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from methodlab.backend.methods.vs import scoring
 from methodlab.backend.models import embeddings
 from methodlab.backend.models.endpoints import save_endpoint
 from tests.chat_server import ChatServer
@@ -22,7 +22,7 @@ def bag_of_words(texts, name=""):
 def serve(monkeypatch):
     """Starts a scripted server as the model `test:tiny`. Embeddings are bags of words, to be quick."""
     monkeypatch.setattr(embeddings, "embed", bag_of_words)
-    monkeypatch.setattr(scoring, "fetch", lambda name, progress: None)
+    monkeypatch.setattr(embeddings, "hub", SimpleNamespace(fetch=lambda name, progress: None))
     with ExitStack() as stack:
 
         def start(reply, name="test", **fields):

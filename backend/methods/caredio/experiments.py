@@ -28,7 +28,7 @@ BUILD = Experiment(
             "raters": 2,
             "words": 20,
         },
-        "demo": _EXAMPLE | LIGHT | {"size": 8, "questions": 16},
+        "demo": _EXAMPLE | LIGHT | {"size": 8, "questions": 12},
     },
 )
 TRIM = Experiment(
