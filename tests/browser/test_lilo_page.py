@@ -144,6 +144,7 @@ def test_two_tabs_edit_one_remark_and_a_wish_is_made_hard(app, tab):
     assert [(wish.value, wish.hard) for wish in study.wishes()] == [(25, True)] and not app.has_torch()
 
 
+@pytest.mark.slow
 def test_the_compression_example_measures_itself(app, tab):
     page = tab(f"{app.url}/lilo")
     page.get_by_role("button", name="Image compression").locator("visible=true").click()

@@ -127,6 +127,7 @@ def test_with_minilm_the_answers_that_both_communities_give_rank_last():
 
 
 @pytest.mark.model
+@pytest.mark.slow
 def test_the_smoke_preset_runs_on_a_real_model():
     run = methodlab.run("caredio.build", preset="smoke")
     assert run.status == "succeeded" and run.metrics["random"]["pairs"]["value"] >= 1

@@ -16,6 +16,7 @@ pytestmark = pytest.mark.model
 GOAL = {"goal": "I want as much gain as possible."}
 
 
+@pytest.mark.slow
 def test_a_model_too_small_to_judge_is_never_trusted_silently():
     with transformers_serve(TINY_MODEL, "--dtype", "float32") as url:
         save_endpoint(name="serve", base_url=url, extra_body={"max_tokens": 24})
