@@ -30,7 +30,7 @@ def figures(run: Run) -> list[Figure]:
 def _points(run: Run) -> Figure:
     figure, table = Figure(), np.array(run.data["points"], dtype=float).reshape(-1, 3)
     if np.isnan(table[:, 0]).all():
-        figure.add_histogram(x=table[:, 1].tolist(), marker_color=COLOURS[0])
+        figure.add_histogram(x=table[:, 1].tolist(), marker_color=COLOURS[0], xbins_size=0.025)
         return styled(figure, "distinctiveness", "points")
     # A panel gives few different shares, so the dots are spread a little.
     spread = np.random.default_rng(0).uniform(-0.02, 0.02, len(table))

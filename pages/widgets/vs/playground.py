@@ -39,7 +39,10 @@ def show() -> None:
     if form.run is None:
         model = recorded["settings"]["model"].rpartition("/")[2]
         prompt = escape(recorded["settings"]["prompt"])
-        st.caption(f":material/history: A recorded run on {model}: “{prompt}” Press Compare to run your own.")
+        st.caption(
+            f":material/history: A recorded run on {model}: “{prompt}” It is one prompt; over 20, "
+            "VS tied with Sequence on this model. Press Compare to run your own."
+        )
         _result(recorded["settings"], recorded["metrics"], recorded["data"], "recorded")
     elif run := results.follow(form, _so_far):
         _result(run.settings, run.metrics, run.data, run.id)
