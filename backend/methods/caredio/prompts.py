@@ -27,6 +27,8 @@ def _list(items: dict[str, Any], fewest: int, most: int) -> dict[str, Any]:
 
 
 _QUESTION = {"type": "string", "pattern": r'^[^"\\?？\n]{10,220}[?？]$'}
+# Without the brackets, or a small model writes an object inside the string.
+_CLAIM = {"type": "string", "pattern": r'^[^"\\{}\[\]\n]{15,200}$'}
 SEEDS = json.dumps(
     _object(
         questions=_list(_object(kind={"enum": KINDS}, question=_QUESTION), QUESTIONS_A_CALL, QUESTIONS_A_CALL)
@@ -40,9 +42,7 @@ def most_points(words: int) -> int:
 
 
 def points_schema(words: int) -> str:
-    return json.dumps(
-        _object(points=_list({"type": "string", "minLength": 15, "maxLength": 200}, 1, most_points(words)))
-    )
+    return json.dumps(_object(points=_list(_CLAIM, 1, most_points(words))))
 
 
 def ratings_schema(count: int, reasons: bool) -> str:
@@ -91,7 +91,7 @@ def points(text: str, words: int) -> str:
     return (
         f"List up to {most_points(words)} main claims of the text below about what people value or do. Make "
         "each one short general sentence that stands alone, with no names, places or numbers. Reply as JSON: "
-        f'{{"points": [...]}}\n\nText: {text}'
+        f'{{"points": ["A sentence.", "Another sentence."]}}\n\nText: {text}'
     )
 
 
