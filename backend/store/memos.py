@@ -42,11 +42,6 @@ def everything(shelf: str) -> dict[str, Any]:
         return {key: json.loads(body) for key, body in rows}
 
 
-def clear(shelf: str) -> None:
-    with transaction(write=True) as db:
-        db.execute("DELETE FROM memos WHERE shelf = ?", (shelf,))
-
-
 def remove(shelf: str, key: str) -> None:
     with transaction(write=True) as db:
         db.execute("DELETE FROM memos WHERE shelf = ? AND key = ?", (shelf, key))
