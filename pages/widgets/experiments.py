@@ -41,8 +41,6 @@ def experiment_page(
         with st.container():
             jobs.run_chooser(past, run, _title)
         jobs.watch(run)
-        if run.status in ("failed", "cancelled"):
-            st.button("Resume", on_click=act("run", runs.retry, run.id))
         results.show(run, arm_name)
         if run.metrics:
             explain(run)

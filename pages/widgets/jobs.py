@@ -12,7 +12,7 @@ from methodlab.backend.store import runs
 from methodlab.backend.store.runs import Run
 
 from .. import all_pages
-from .feedback import act, escape, go
+from .feedback import act, escape, go, problems
 
 DOWNLOADS = "downloads"
 
@@ -74,22 +74,31 @@ def live(pulse: Callable[[], Hashable], shown: Hashable, draw: Callable[[], None
     tick()
 
 
-def watch(run: Run) -> None:
-    """An active run's progress, or why it ended without a result."""
+def watch(run: Run, *, resumable: bool = True) -> None:
+    """An active run's progress, or why it ended without a result and a button to resume it."""
     if is_active(run):
         live(
             lambda: runs.get(run.id, with_data=False).status,
             run.status,
             lambda: progress_bar(runs.get(run.id, with_data=False)),
         )
-    elif run.status == "failed":
-        st.error(escape(run.error))
-    elif run.status == "cancelled":
-        st.info("It was cancelled.")
+    elif run.status in ("failed", "cancelled"):
+        if run.status == "failed":
+            st.error(escape(run.error))
+        else:
+            st.info("It was cancelled.")
+        if resumable:
+            st.button(
+                "Resume",
+                key=f"resume-{run.id}",
+                on_click=act("resume", runs.retry, run.id),
+                help="It goes on from its last checkpoint. Finished calls to a model are not repeated.",
+            )
+            problems("resume")
 
 
 def follow(subject: str) -> Run | None:
     """Show how the subject's last run is doing, and return it if it has succeeded."""
     if run := last(subject):
-        watch(run)
+        watch(run, resumable=False)
     return run if run and run.status == "succeeded" else None

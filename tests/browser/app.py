@@ -14,6 +14,8 @@ from playwright.sync_api import sync_playwright
 from tests.serve import free_port
 from tests.waiting import eventually, gone
 
+from .steps import follow
+
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 
 
@@ -73,6 +75,7 @@ def chromium():
         flags = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
         context = browser.new_context(viewport={"width": 1440, "height": 1400})
-        context.set_default_timeout(300_000)
+        context.set_default_timeout(120_000)
+        context.on("page", follow)
         yield context
         browser.close()

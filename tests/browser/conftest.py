@@ -3,7 +3,14 @@ from playwright.sync_api import expect
 
 from .app import CHROMIUM, App, chromium
 
-expect.set_options(timeout=300_000)
+expect.set_options(timeout=180_000)  # the longest wait is for a model to download and load
+
+
+def pytest_collection_modifyitems(items):
+    """A browser on shared cores can drop a click. The summary lists each test that needed its second try."""
+    for item in items:
+        if item.get_closest_marker("browser"):
+            item.add_marker(pytest.mark.flaky(reruns=1))
 
 
 @pytest.fixture

@@ -1,11 +1,44 @@
 """What a person does on a page. Each step first lets the page finish drawing, as a person would."""
 
+from playwright.sync_api import TimeoutError as NotInTime
 from playwright.sync_api import expect
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+
+from tests.waiting import eventually
+
+_awaiting = set()
+
+
+def follow(page):
+    """Know when the page has asked for a pass that has not begun, which its elements do not show."""
+
+    def sent(frame):
+        message = BackMsg.FromString(frame)
+        if message.HasField("rerun_script") and not message.rerun_script.is_auto_rerun:
+            _awaiting.add(page)
+
+    def received(frame):
+        if page in _awaiting and ForwardMsg.FromString(frame).HasField("new_session"):
+            _awaiting.discard(page)
+
+    def opened(socket):
+        socket.on("framesent", sent)
+        socket.on("framereceived", received)
+
+    page.on("websocket", opened)
+
+
+def _next_frame(page):
+    page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done, 20)))")
 
 
 def settled(place):
-    """Wait until Streamlit has ended its pass and taken away the last pass's elements."""
+    """Wait until Streamlit has ended every pass asked for, and taken away the last pass's elements."""
     page = getattr(place, "page", place)
+    _next_frame(page)
+    eventually(lambda: page not in _awaiting or _next_frame(page))
+    _next_frame(page)
     expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
     expect(page.locator('[data-stale="true"]')).to_have_count(0)
 
@@ -27,9 +60,23 @@ def view(page, name):
 
 
 def choose(page, label, option):
-    settled(page)
-    page.get_by_role("combobox", name=label).locator("visible=true").first.click()
-    page.get_by_role("option", name=option).first.click()
+    """A list shuts if the page scrolls or shifts under it, and is then opened again."""
+    box = page.get_by_role("combobox", name=label).locator("visible=true").first
+    around = box.locator("xpath=ancestor::*[@data-testid='stElementContainer'][1]")
+
+    def attempt():
+        box.scroll_into_view_if_needed()
+        settled(page)
+        if box.get_attribute("aria-expanded") != "true":
+            box.click()
+        try:
+            page.get_by_role("option", name=option).first.click(timeout=5000)
+        except NotInTime:
+            return False
+        settled(page)
+        return option in box.input_value() or option in around.inner_text()
+
+    eventually(attempt, 60)
 
 
 def sees(place, text):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from .steps import click, downloaded, enter, press, sees, view
+from .steps import choose, click, downloaded, enter, press, sees, view
 
 pytestmark = [pytest.mark.browser, pytest.mark.model]
 
@@ -21,9 +21,7 @@ def test_a_file_is_trimmed_reviewed_and_exported(app, tab, tmp_path):
     )
     page.locator("input[type=file]").first.set_input_files(tmp_path / "pairs.csv")
     sees(page, "About 8 calls")
-    model = page.get_by_role("combobox", name="Model").locator("visible=true").first
-    model.click()
-    page.get_by_role("option", name="none", exact=True).click()
+    choose(page, "Model", "none")
     sees(page, "About 0 calls")
     click(page, "Score and trim")
     sees(page, "2 pairs were selected, not 12")

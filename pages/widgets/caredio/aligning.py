@@ -98,7 +98,7 @@ def _adapter(subject: str, model: str, count: int, submit: Callable[..., None]) 
         if run:
             jobs.watch(run)
             results.show(run, lambda _, arm: "With the adapter" if arm == "adapter" else "Before")
-            jobs.link(run, "Download the adapter, or resume")
+            jobs.link(run, "Download the adapter")
         if run and run.status == "succeeded":
             st.caption(f"Use it on any page as the model `local:run:{run.id}`.")
             return run

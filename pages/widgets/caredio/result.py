@@ -12,7 +12,7 @@ from methodlab.backend.methods.caredio.settings import NONE
 from methodlab.backend.store import runs
 
 from .. import jobs, results
-from ..feedback import act, escape, go, problems
+from ..feedback import escape, go
 from ..views import view_switch
 from . import aligning, reviewing
 
@@ -53,8 +53,5 @@ def show(run_id: str) -> None:
     )
     with st.container():
         jobs.watch(run)
-        if run.status in ("failed", "cancelled"):
-            st.button("Resume", type="primary", on_click=act("resume", runs.retry, run.id))
-        problems("resume")
     if run.status == "succeeded":
         _VIEWS[view_switch(_VIEWS, run=run.id)](Review(run))

@@ -17,7 +17,7 @@ from methodlab.backend.store import runs
 from methodlab.backend.store.runs import Run
 
 from .. import jobs
-from ..feedback import act, escape, go, problems, reporting
+from ..feedback import escape, go, reporting
 from ..views import view_switch
 from . import codes, gaps, maps, more, reliability, scores
 from .shown import Shown, read_json
@@ -107,12 +107,7 @@ def _unfinished(run: Run) -> None:
         st.caption("You can leave this page: the run goes on, and is listed on the DOVE page.")
     else:
         jobs.watch(run)
-        with st.container(horizontal=True):
-            st.button("Change the set-up", on_click=_to_start)
-            st.button(
-                "Resume", on_click=act("run", runs.retry, run.id), help="Finished calls are not repeated."
-            )
-        problems("run")
+        st.button("Change the set-up", on_click=_to_start)
     _warnings(run.warnings)
     if "scores" in run.data:
         _provenance(Shown(run.data), f"seed {run.seed}")

@@ -57,7 +57,7 @@ def show(run_id: str, heading: Any) -> None:
             st.warning("This run is in the trash.")
         if run.status == "waiting":
             st.info("It is waiting for a person's answer on its method's page.")
-        jobs.watch(run)
+        jobs.watch(run, resumable=False)
     views: dict[str, Callable[[Run], None]] = {
         "Result": results.show,
         "Log": _log,

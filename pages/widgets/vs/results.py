@@ -14,7 +14,7 @@ from methodlab.backend.store import runs
 from methodlab.backend.store.runs import Run
 
 from .. import jobs
-from ..feedback import act, escape, problems
+from ..feedback import escape
 from .forms import Form
 
 
@@ -34,10 +34,6 @@ def follow(form: Form, so_far: Callable[[Run], None] = lambda run: None) -> Run 
         jobs.live(lambda: jobs.is_active(runs.get(run.id)), True, draw)
     elif run.status != "succeeded":
         jobs.watch(run)
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.button("Resume", on_click=act("resume", runs.retry, run.id))
-            st.caption("Finished calls are stored, and are not made again.")
-        problems("resume")
         if run.data:
             so_far(run)
     if run.warnings:
