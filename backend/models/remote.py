@@ -215,7 +215,8 @@ class RemoteChat(ChatModel):
 
     def _warn_if_greedy(self) -> None:
         """One prompt with varied samples shows that the server samples, whatever the others do."""
-        texts = [list(draws.values()) for draws in self._draws.values()]
+        # A copy, since batches on other threads may add to it.
+        texts = [list(draws.values()) for draws in list(self._draws.values()) if len(draws) > 1]
         if any(len(each) >= 3 for each in texts) and all(len(set(each)) == 1 for each in texts):
             self.warn(
                 f"{self.name} gave identical replies to several samples of one prompt. Unless the prompt has "
