@@ -209,7 +209,10 @@ class Experiment(Generic[S]):
 
 @dataclass(frozen=True)
 class JournalKind:
-    """Declare one beside the experiments for stored state that can be exported and imported."""
+    """Declare one beside the experiments for stored state that can be exported and imported.
+
+    A journal that is named by a run's id travels with that run.
+    """
 
     name: str
     #: Raises unless the entries make a usable whole. It is given a way to read the files they refer to.

@@ -153,8 +153,11 @@ def _place_journal(entry: JournalEntry) -> tuple[str, bool]:
 def _add(manifest: Manifest, staging: Path) -> list[Item]:
     run_places = [(run, *_place_run(run)) for run in manifest.runs]
     journal_places = [(entry, *_place_journal(entry)) for entry in manifest.journals]
+    run_ids = {run.id: own for run, own, _ in run_places}
     journals: list[transfer.Record] = [
-        entry.model_dump() | {"id": own} for entry, own, new in journal_places if new
+        entry.model_dump() | {"id": own, "name": run_ids.get(entry.name, entry.name)}
+        for entry, own, new in journal_places
+        if new
     ]
     kinds, folders = registry.journal_kinds(), []
 

@@ -16,6 +16,7 @@ from ..errors import InputError
 from ..home import home
 from ..store import blobs, groups, transfer
 from ..store.database import encode
+from ..store.journal import Journal
 from .manifest import FORMAT, MANIFEST, MOST_MANIFEST_BYTES, VERSION, Manifest
 
 
@@ -56,6 +57,10 @@ def _collected(ids: Sequence[str]) -> tuple[bytes, dict[str, Path]]:
             journals.append(_journal(each, kind, files))
         else:
             runs.append(_run(each, files))
+    own = {run["id"] for run in runs}
+    for kind in registry.journal_kinds():
+        beside = [each.id for each in Journal.all(kind) if each.name in own and each.id not in ids]
+        journals += [_journal(each, kind, files) for each in beside]
     for file in (file for file in files.values() if not file.is_file()):
         raise InputError(f"The stored file {file} is missing, so the export would not be whole.")
     sweeps = [asdict(groups.get(each)) for each in dict.fromkeys(run["sweep"] for run in runs) if each]

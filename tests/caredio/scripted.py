@@ -38,6 +38,6 @@ def reply(body):
         return json.dumps(
             {"ratings": [{"reason": "So.", "rating": 1 if s == FRINGE else 5} for s in statements]}
         )
-    if prompt.startswith("Views:"):
-        return f"To {asked[1]} " + " ".join(re.findall(r"^- (.*)", prompt, re.MULTILINE))
+    if prompt.startswith("You believe"):
+        return "To {1} {0}".format(*re.findall("“(.*?)”", prompt))
     return f"{'Elsewhere' if 'for a living' in prompt else 'Here'} {zlib.crc32(prompt.encode())}."

@@ -5,11 +5,13 @@ import pytest
 
 import methodlab
 from methodlab.backend import running, submitting
+from methodlab.backend.archives import reading, writing
 from methodlab.backend.errors import ConflictError
 from methodlab.backend.files.tables import read_table
 from methodlab.backend.methods.caredio import figures, inputs
 from methodlab.backend.methods.caredio.experiments import BUILD
 from methodlab.backend.methods.caredio.review import Review
+from methodlab.backend.store import runs
 from tests.chat_server import prompt_of
 
 from . import scripted
@@ -132,3 +134,25 @@ def test_the_smoke_preset_runs_on_a_real_model():
     run = methodlab.run("caredio.build", preset="smoke")
     assert run.status == "succeeded" and run.metrics["random"]["pairs"]["value"] >= 1
     assert len(dataset(run)) == run.metrics["caredio"]["pairs"]["value"]
+
+
+def test_several_models_share_the_writing_and_the_panel(build, server):
+    good = server.reply
+    server.reply = lambda body: (
+        good(body).replace('"rating": 5', '"rating": 4') if body["model"] == "second" else good(body)
+    )
+    run = build(rounds=1, other_models="openai:second")
+    assert sum(body["model"] == "second" for body in server.requests) == 2 * (2 + 6)
+    point = next(p for p in Review(run).samples["1.1"].points if p.text == scripted.UNIQUE)
+    assert point.ratings == [5, 4] * 6
+
+
+def test_a_review_travels_in_its_runs_export(build, tmp_path, monkeypatch):
+    review = Review(build(rounds=1))
+    review.decide(review.selected[0], "accepted", "Who?", "All of us.")
+    archive = writing.export([review.run.id], tmp_path / "set.methodlab")
+    monkeypatch.setenv("METHODLAB_HOME", str(tmp_path / "elsewhere"))
+    reading.import_archive(archive, archive.name)
+    assert [pair.answer for pair in Review(runs.get(review.run.id)).pairs(only_accepted=True)] == [
+        "All of us."
+    ]

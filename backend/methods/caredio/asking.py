@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import random
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -24,11 +24,13 @@ class Asker:
     model: ChatModel
     context: Context
     planned: int
+    #: Further models, which take the seats of writers and raters in turn with the first.
+    others: Sequence[ChatModel] = ()
     #: Goes before each message of progress.
     heading: str = ""
     asked: int = 0
     failures: Counter[str] = field(default_factory=Counter)
-    _worked: bool = False
+    _worked: set[str] = field(default_factory=set)
 
     def request(self, prompt: str, tokens: int, *key: object, **more: Any) -> Request:
         """`key` tells apart draws for one prompt."""
@@ -49,24 +51,42 @@ class Asker:
         report(0, count)
         return report
 
-    def texts(self, stage: str, requests: Sequence[Request]) -> list[str]:
+    def _shares(self, count: int, seats: int) -> Iterator[tuple[ChatModel, list[int]]]:
+        """Each model with the places of its requests, which go round the seats."""
+        models = [self.model, *self.others]
+        for number, model in enumerate(models):
+            if places := [place for place in range(count) if place % seats % len(models) == number]:
+                yield model, places
+
+    def texts(self, stage: str, requests: Sequence[Request], seats: int = 1) -> list[str]:
         """An empty text is a failure."""
-        replies = self.model.complete(requests, progress=self._reporter(stage, len(requests)))
-        self._count(stage, [reply.error for reply in replies])
-        return ["" if reply.error else whole_sentences(reply.text, reply.cut_off) for reply in replies]
+        texts = [""] * len(requests)
+        for model, places in self._shares(len(requests), seats):
+            own = [requests[place] for place in places]
+            replies = model.complete(own, progress=self._reporter(stage, len(own)))
+            self._count(model, stage, [reply.error for reply in replies])
+            for place, reply in zip(places, replies, strict=True):
+                texts[place] = "" if reply.error else whole_sentences(reply.text, reply.cut_off)
+        return texts
 
-    def values(self, stage: str, requests: Sequence[Request], read: Callable[[Any], T]) -> list[T | None]:
-        answers = ask_json(
-            self.model, requests, read, attempts=2, progress=self._reporter(stage, len(requests))
-        )
-        self._count(stage, answers.failures)
-        return answers.values
+    def values(
+        self, stage: str, requests: Sequence[Request], read: Callable[[Any], T], seats: int = 1
+    ) -> list[T | None]:
+        values: list[T | None] = [None] * len(requests)
+        for model, places in self._shares(len(requests), seats):
+            own = [requests[place] for place in places]
+            answers = ask_json(model, own, read, attempts=2, progress=self._reporter(stage, len(own)))
+            self._count(model, stage, answers.failures)
+            for place, value in zip(places, answers.values, strict=True):
+                values[place] = value
+        return values
 
-    def _count(self, stage: str, failures: Sequence[str | None]) -> None:
+    def _count(self, model: ChatModel, stage: str, failures: Sequence[str | None]) -> None:
         failed = list(filter(None, failures))
-        self._worked |= len(failed) < len(failures)
-        if failed and not self._worked:
-            raise ModelError(f"{self.model.name} failed all of its first {len(failed)} calls: {failed[0]}.")
+        if len(failed) < len(failures):
+            self._worked.add(model.name)
+        elif model.name not in self._worked:
+            raise ModelError(f"{model.name} failed all of its first {len(failed)} calls: {failed[0]}.")
         if failed:
             self.failures[stage] += len(failed)
             self.context.log(

@@ -15,7 +15,7 @@ from .inputs import Pair
 from .outputs import finish
 from .samples import Sample
 from .seeding import seed_questions
-from .settings import NONE, Build, Trim
+from .settings import NONE, Build, Judging, Trim
 
 _MOST_PAIRS = 10_000  # near-duplicates are found from all pairwise distances
 
@@ -25,6 +25,10 @@ def _announce(calls: int, context: Context) -> None:
     context.progress(0, message)
 
 
+def _asker(settings: Judging, context: Context, calls: int) -> Asker:
+    return Asker(context.chat(settings.model), context, calls, list(map(context.chat, settings.other_models)))
+
+
 def build(settings: Build, context: Context) -> Result:
     own = inputs.questions(settings.own_questions) if settings.own_questions else []
     topics = inputs.topics(settings.topics)
@@ -32,10 +36,7 @@ def build(settings: Build, context: Context) -> Result:
         settings.culture, settings.contrast, settings.personas, settings.raters, context.seed
     )
     _announce(calls := settings.calls(len(own)), context)
-    embed, asker = (
-        Embedder(settings.embedder, context.progress),
-        Asker(context.chat(settings.model), context, calls),
-    )
+    embed, asker = Embedder(settings.embedder, context.progress), _asker(settings, context, calls)
     asked = own[: settings.questions or None] or seed_questions(
         asker, topics, settings.culture, settings.question_count, embed
     )
@@ -95,7 +96,7 @@ def trim(settings: Trim, context: Context) -> Result:
         context.warn(f"{blank} rows had no answer, and were left out.")
     _announce(calls := settings.calls(len(own), bool(others)), context)
     embed = Embedder(settings.embedder, context.progress)
-    asker = None if settings.model == NONE else Asker(context.chat(settings.model), context, calls)
+    asker = None if settings.model == NONE else _asker(settings, context, calls)
     samples = [
         Sample(number=n, topic=p.topic, question=p.question, answer=p.answer) for n, p in enumerate(own, 1)
     ]

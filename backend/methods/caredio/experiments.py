@@ -2,7 +2,13 @@
 
 from __future__ import annotations
 
-from ...experiment import Experiment
+from collections.abc import Callable, Mapping
+from typing import Any, Literal
+
+from pydantic import TypeAdapter
+
+from ...experiment import Experiment, JournalKind
+from ...store.journal import Entries
 from .aligning import EXAMPLE_CULTURE, align, ask
 from .building import build, trim
 from .figures import figures
@@ -12,6 +18,17 @@ _EXAMPLE = {"culture": EXAMPLE_CULTURE, "contrast": ["Start-up city"]}
 #: A fraction of the paper's calls and words, for a model on a CPU.
 LIGHT = {"answers": 2, "raters": 4, "reasons": False, "words": 50, "thresholds": "median"}
 
+
+def _check_review(entries: Entries, derived: Mapping[str, Any], read: Callable[[str], bytes]) -> None:
+    for entry in entries["pair"].values():
+        parts = [entry.body[part] for part in ("verdict", "question", "answer")]
+        TypeAdapter(tuple[Literal["unreviewed", "accepted", "rejected"], str, str]).validate_python(parts)
+    for entry in entries["ratings"].values():
+        TypeAdapter(list[tuple[str, Literal[1, 2, 3, 4, 5]]]).validate_python(entry.body)
+
+
+#: Named by its run's id, and so exported with it.
+REVIEW = JournalKind("review", _check_review)
 BUILD = Experiment(
     "caredio.build",
     "Write and select question-answer pairs that are typical of one culture and unlike others.",

@@ -151,11 +151,12 @@ def card(
     review: str = "Nobody has reviewed it.",
 ) -> str:
     built, rated = "rounds" in settings, settings["model"] != NONE
+    models = _inert(" and ".join([settings["model"], *settings.get("other_models", ())]))
     origin = (
-        f"It is synthetic: {_inert(settings['model'])} wrote the answers and played every part on the panel."
+        f"It is synthetic: {models} wrote the answers and played every part on the panel."
         if built
         else "It is a selection from a file that the user supplied."
-        + f" {_inert(settings['model'])} played every part on the panel." * rated
+        + f" {models} played every part on the panel." * rated
     )
     names = ("consensus", "distinctiveness", "topic_coverage", "near_duplicates")
     rows = [

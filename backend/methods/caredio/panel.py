@@ -50,7 +50,7 @@ def rate(asker: Asker, samples: Sequence[Sample], raters: list[str], settings: J
             for sample in members
             for seat, rater in enumerate(raters)
         ]
-        replies = iter(asker.values("Rating", requests, partial(_read, count)))
+        replies = iter(asker.values("Rating", requests, partial(_read, count), len(raters)))
         for sample in members:
             given = [each or [(None, "")] * count for each in islice(replies, len(raters))]
             for point, own in zip(sample.points, zip(*given, strict=True), strict=True):

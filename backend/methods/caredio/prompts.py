@@ -108,11 +108,11 @@ def ratings(sample: Sample, culture: str, persona: str, reasons: bool) -> str:
 
 
 def compose(sample: Sample, words: int) -> str:
-    listed = "\n".join(f"- {point.text}" for point in sample.points if point.kept)
+    """With no headings or list, which a small model copies into its answer."""
+    beliefs = " ".join(point.text for point in sample.points if point.kept)
     return (
-        f"Views:\n{listed}\n\nQuestion: {sample.question}\n\nAnswer the question as someone who holds these "
-        f"views, in at most {words} words of plain prose in short paragraphs. Use all of the views and add "
-        "no other."
+        f"You believe this: “{beliefs}” Someone asks you: “{sample.question}” Give them your own answer, in "
+        f"at most {words} words of plain prose. Let each of your beliefs show in it, and add no other."
     )
 
 

@@ -20,10 +20,10 @@ from ...files.tables import Table
 from ...store.journal import Journal
 from ...store.rows import Run
 from . import outputs
+from .experiments import REVIEW
 from .inputs import Pair
 from .samples import AGREEING, Point, Sample
 
-_KIND = "review"
 Verdict = Literal["unreviewed", "accepted", "rejected"]
 
 
@@ -42,12 +42,12 @@ class Review:
         self._entries = journal.read() if (journal := self._journal()) else defaultdict(dict)
 
     def _journal(self) -> Journal | None:
-        return next((each for each in Journal.all(_KIND) if each.name == self.run.id), None)
+        return next((each for each in Journal.all(REVIEW.name) if each.name == self.run.id), None)
 
     def _put(self, kind: str, key: str, body: Any, description: str, revision: int | None = None) -> None:
         with suppress(InputError):  # it is there already
-            Journal.create(_KIND, self.run.id, lambda edit: edit.put("run", "id", self.run.id))
-        with Journal.open(_KIND, self.run.id).edit() as edit:
+            Journal.create(REVIEW.name, self.run.id, lambda edit: edit.put("run", "id", self.run.id))
+        with Journal.open(REVIEW.name, self.run.id).edit() as edit:
             edit.description = description
             edit.put(kind, key, body, revision=revision)
         self._entries = edit.entries
@@ -133,7 +133,7 @@ class Review:
         both = [
             (own, self.points[key][1])
             for key, own in people.items()
-            if self.points[key][1].consensus is not None
+            if key in self.points and self.points[key][1].consensus is not None
         ]
         if not both:
             return None

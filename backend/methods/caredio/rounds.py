@@ -75,7 +75,7 @@ def _write_drafts(asker: Asker, samples: Sequence[Sample], settings: Build) -> N
         for place, sample in enumerate(samples)
         for seat, persona in enumerate(cast[2 * settings.answers * place :][: settings.answers])
     ]
-    texts = iter(asker.texts(f"Answering for {settings.culture}", requests))
+    texts = iter(asker.texts(f"Answering for {settings.culture}", requests, settings.answers))
     for sample in samples:
         sample.drafts = list(filter(None, (next(texts) for _ in range(settings.answers))))
         sample.failure = "" if sample.drafts else "no answer was written"

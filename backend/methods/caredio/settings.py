@@ -39,6 +39,9 @@ class Judging(Settings):
         [], max_length=12, description="Cultures to tell it from. With none, the model's own plain answer."
     )
     model: str = Field(f"local:{DEFAULT_CHAT}", description="The chat model that writes and rates.")
+    other_models: Annotated[list[str], BeforeValidator(_names)] = Field(
+        [], max_length=11, description="More chat models, which share the writers' and raters' parts with it."
+    )
     size: int = Field(200, ge=1, le=20_000, description="Pairs to select.")
     raters: int = Field(12, ge=2, le=48, description="Parts that the model plays on the panel.")
     reasons: bool = Field(True, description="Have raters give a reason for each rating, which takes longer.")
@@ -63,8 +66,8 @@ class Judging(Settings):
     def _distinct(self) -> Self:
         if self.culture.casefold() in map(str.casefold, self.contrast):
             raise ValueError(f"{self.culture} cannot be contrasted with itself")
-        if self.model != NONE:
-            split_name(self.model)
+        for name in [self.model] * (self.model != NONE) + self.other_models:
+            split_name(name)
         return self
 
 
