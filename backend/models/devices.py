@@ -50,6 +50,11 @@ def best_device(wish: Wish = "auto") -> str:
     return "cpu"
 
 
+def with_float64(device: str) -> str:
+    """The device, or the CPU in place of MPS, which has no float64."""
+    return "cpu" if device == "mps" else device
+
+
 def gpus() -> list[str]:
     """Each usable GPU, as "cuda:<id>" or "mps". Another process asks torch, so this one stays light."""
     possible = shutil.which("nvidia-smi") or Path("/dev/kfd").exists() or sys.platform == "darwin"

@@ -1,0 +1,40 @@
+"""Attention dynamics: three guided scenes, a playground, and the heads of a real model."""
+
+from __future__ import annotations
+
+import streamlit as st
+
+from . import Page
+from .widgets.attention import guided, heads, playground
+from .widgets.views import view_switch
+
+_VIEWS = {
+    "1 Clusters": ("clusters", guided.clusters),
+    "2 Collapse": ("collapse", guided.collapse),
+    "3 Metastability": ("metastability", guided.metastability),
+    "Your tokens": ("own", playground.show),
+    "Real heads": ("heads", heads.show),
+}
+
+
+def render() -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom", horizontal_alignment="distribute"):
+        st.title("Attention dynamics", anchor=False, width="content")
+        title = view_switch(_VIEWS, [address for address, _ in _VIEWS.values()])
+    _VIEWS[title][1]()
+    st.caption(
+        "After Alcalde, Geshkovski and Ruiz-Balet, “Attention's forward pass and Frank-Wolfe”, ICML 2026, "
+        "[arXiv 2508.09628](https://arxiv.org/abs/2508.09628). One head, with no MLP and no layer norm. "
+        "This page's address restores the scene."
+    )
+
+
+PAGE = Page(
+    "Attention",
+    "attention",
+    "scatter_plot",
+    render,
+    order=40,
+    purpose="Watch tokens cluster and collapse under self-attention, with the theory drawn over them. Then "
+    "try your own points, or the heads of a real model.",
+)
