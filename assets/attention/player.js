@@ -82,6 +82,8 @@ class Player {
   flip(key) {
     this.view[key] = !this.view[key];
     if (key === "editing") {
+      // The camera stays here, however the edits change the cloud's extent.
+      this.desk = { centre: this.stage.centre, half: 1.3 * Math.max(...this.extent) * this.stage.reach };
       this.view.frame = 0;
       this.play(!this.view.editing, !this.view.editing);
     }
@@ -159,13 +161,15 @@ class Player {
     for (const scene of this.scenes) scene.canvas.parentElement.hidden = !scenes.includes(scene);
     this.root.classList.toggle("crowded", width / across < 320);
     this.panels.style.gridTemplateColumns = `repeat(${across}, 1fr)`;
-    [view.wide, view.tall] = this.extent.map((half) => (view.editing ? 1.3 * Math.max(...this.extent) : half));
+    [view.wide, view.tall] = this.extent.map((half) => (view.editing ? this.desk.half / stage.reach : half));
+    view.middle = [0, 1, 2].map((axis) => (view.editing && axis < 2 ? (this.desk.centre[axis] - stage.centre[axis]) / stage.reach : 0));
     for (const scene of scenes) scene.draw(view, Math.round(Math.min(width / across + 10, 400)));
     for (const chart of this.charts) chart.draw(view.frame);
     this.scrubber.value = view.frame;
     this.counter.textContent = `step ${stage.steps[Math.round(view.frame)].toLocaleString("en")}`;
     this.playButton.textContent = this.playing ? "Pause" : view.frame >= this.last ? "Replay" : "Play";
     for (const [key, button] of Object.entries(this.switches)) button.ariaPressed = String(Boolean(view[key]));
+    this.root.classList.toggle("zoomed", Boolean(view.zoomed && !view.editing));
     this.root.classList.toggle("solid", Boolean(view.solid));
     this.root.classList.toggle("editing", Boolean(view.editing));
     const hint = view.editing ? "Click an empty place to add a token. Drag a token to move it, or click it to remove it." : "";

@@ -98,8 +98,8 @@ class Scene {
     const [cy, sy, cp, sp] = [view.yaw, view.pitch].flatMap((angle) => [Math.cos(angle), Math.sin(angle)]);
     const { wide, tall } = view.solid ? { wide: 1.04, tall: 1.04 } : view;
     this.scale = Math.min((width / 2 - (this.stage.labels ? 34 : 16)) / wide, (height / 2 - 18) / tall);
-    const { middle, zoom } = view.zoomed && !view.editing ? this.closeUp(view.frame) : { middle: [0, 0, 0], zoom: 1 };
-    this.zoom = zoom;
+    const { middle, zoom } = view.zoomed && !view.editing ? this.closeUp(view.frame) : { middle: view.middle, zoom: 1 };
+    Object.assign(this, { middle, zoom });
     return (place) => {
       let [x, y, z] = middle.map((centre, axis) => ((place[axis] ?? 0) - centre) * zoom);
       let near = 1;
@@ -162,7 +162,7 @@ class Scene {
 
   drawTrails(pen, view, show) {
     const stride = Math.ceil(this.count / MOST_TRAILS);
-    const since = view.zoomed ? Math.max(view.frame - 3, 0) : 0;
+    const since = view.zoomed ? Math.max(view.frame - (0.2 + view.frame / 10), 0) : 0;
     for (let token = 0; token < this.count; token += stride) {
       let last = [Infinity, Infinity];
       pen.beginPath();
@@ -243,6 +243,6 @@ class Scene {
   /** Where on a flat stage the pointer is. */
   pointed({ offsetX, offsetY }) {
     const { clientWidth, clientHeight } = this.canvas;
-    return [(offsetX - clientWidth / 2) / this.scale, (clientHeight / 2 - offsetY) / this.scale];
+    return [offsetX - clientWidth / 2, clientHeight / 2 - offsetY].map((pixels, axis) => this.middle[axis] + pixels / this.scale);
   }
 }

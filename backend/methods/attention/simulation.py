@@ -40,6 +40,12 @@ class Simulation:
     tolerance: float
 
     @cached_property
+    def leaders(self) -> np.ndarray:
+        """The token that each one first heads for under hardmax."""
+        start = self.start
+        return dynamics.leaders(start.x, start.matrix, start.x, True) if self.motion.causal else start.cells
+
+    @cached_property
     def diameters(self) -> dict[Rule, np.ndarray]:
         return {rule: np.array([geometry.diameter(x) for x in xs]) for rule, xs in self.frames.items()}
 

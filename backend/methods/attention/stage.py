@@ -98,19 +98,19 @@ def stage(done: Simulation, seed: int) -> Stage:
     def packed(xs: np.ndarray) -> str:
         places = placed(xs[:, rows])
         if count == 1 and not projected:
-            places[..., 1] = np.linspace(0.8, -0.8, len(xs))[:, None]
+            places[..., 1] = 0.8 - 1.6 * np.linspace(0, 1, len(xs))[:, None] ** 0.4
         return base64.b64encode((places.clip(-1, 1) * 32767).round().astype("<i2").tobytes()).decode()
 
     faces = [] if projected else geometry.faces(start.x)
     faces = faces if len(faces) <= _MOST_FACES else []
     cells = [] if done.motion.causal else _cells(start, faces)
     # Colours go round the wheel with the vertices.
-    owners = np.union1d(start.cells, [row for row, _ in cells]).astype(int)
+    owners = np.union1d(done.leaders, [row for row, _ in cells]).astype(int)
     owners = owners[np.argsort(np.arctan2(*placed(start.x[owners])[:, :2].T) % (2 * np.pi), kind="stable")]
     colour = {int(row): place / len(owners) for place, row in enumerate(owners)}
     labels = start.tokens.labels
     if count == 1 and not projected:
-        notes.append("One dimension: time runs downwards.")
+        notes.append("One dimension: time runs downwards, ever faster.")
     return {
         "methodlab_format": FORMAT,
         "dimensions": len(centre),
@@ -124,7 +124,7 @@ def stage(done: Simulation, seed: int) -> Stage:
         ],
         "numbers": (rows + 1).tolist(),
         "labels": labels and [labels[row] for row in rows],
-        "hues": [colour[row] for row in start.cells[rows].tolist()],
+        "hues": [colour[row] for row in done.leaders[rows].tolist()],
         "corners": np.flatnonzero(np.isin(rows, [] if start.negative else owners)).tolist(),
         "faces": [placed(face).round(4).tolist() for face in faces],
         "cells": [{"hue": colour[row], "points": placed(piece).round(4).tolist()} for row, piece in cells],

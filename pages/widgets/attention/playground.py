@@ -121,7 +121,7 @@ def _tokens_dialog(scene: Scene) -> None:
 
 @st.dialog("Your matrix B", width="medium")
 def _matrix_dialog(scene: Scene) -> None:
-    st.caption("Token i gives token j the score ⟨B xᵢ, xⱼ⟩. For a head, B = Wₖᵀ W_q / √(head size).")
+    st.caption("Token i gives token j the score ⟨B xᵢ, xⱼ⟩. For a head, $B = W_K^T W_Q$ / √(head size).")
     with reporting():
         tokens = scene.own_tokens()
         size = tokens.x.shape[1]

@@ -173,9 +173,7 @@ def _destinations(done: Simulation) -> None:
     proved = done.theorems["clusters"].applies and tokens.basis is None
     table: dict[str, Any] = {
         "Token": [tokens.name(row) for row in range(len(start.x))],
-        "Predicted destination" if proved else "Starts in the cell of": [
-            tokens.name(row) for row in start.cells
-        ],
+        "Predicted destination" if proved else "First heads for": [tokens.name(row) for row in done.leaders],
     }
     for rule, xs in done.frames.items():
         nearest = [np.linalg.norm(start.x - end, axis=1).argmin() for end in xs[-1]]
