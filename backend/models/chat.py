@@ -7,13 +7,17 @@ import json
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Generator, Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import asdict, dataclass
+from threading import Lock
 from typing import Any
 
 from ..errors import InputError
 from ..home import home
 from ..store import database, memos
+
+# SQLite makes a second writer sleep and try again, which costs many threads far more than taking turns.
+_STORING = Lock()
 
 
 @dataclass(frozen=True)
@@ -158,7 +162,8 @@ class ChatModel(ABC):
 
         def keep(number: int, reply: Reply) -> None:
             if reply.error is None and check(reply):
-                memos.put("replies", wanted[number], asdict(reply))
+                with _STORING:
+                    memos.put("replies", wanted[number], asdict(reply))
 
         def keep_late(number: int, reply: Reply) -> None:
             if home() == folder:  # the process may have turned to another data folder since
@@ -169,7 +174,8 @@ class ChatModel(ABC):
             asked = [requests[places[key][0]] for key in wanted]
             listener = Listener(show if partial else None, keep_late)
             # While one connection stays open, storing a reply does not checkpoint the whole database.
-            with database.watching(), closing(self._stream(asked, listener)) as arriving:
+            held_open = database.watching() if len(wanted) > 1 else nullcontext()
+            with held_open, closing(self._stream(asked, listener)) as arriving:
                 for done, (number, reply) in enumerate(arriving, 1):
                     key = wanted[number]
                     replies[key] = reply
