@@ -83,13 +83,13 @@ def rounds() -> None:
     _play(conditions=["baseline"], seeds=2)  # imports
     for team in ({"team": "perfect"}, {"team": "withholder", "partners": "perfect"}):
         seconds = {
-            count: min(_timed(0, **team, conditions=["baseline"], seeds=5, rounds=count)[0] for _ in range(3))
-            for count in (20, 80, 320)
+            count: min(_timed(0, **team, conditions=["baseline"], seeds=2, rounds=count)[0] for _ in range(3))
+            for count in (80, 320, 1280)
         }
         timings = (
-            f"{n} rounds {s:.2f} s ({s / n / (seconds[20] / 20):.2f} a round)" for n, s in seconds.items()
+            f"{n} rounds {s:.2f} s ({s / n / (seconds[80] / 80):.2f} a round)" for n, s in seconds.items()
         )
-        print(f"{team['team']}, 5 seeds: {', '.join(timings)}")
+        print(f"{team['team']}, 2 seeds: {', '.join(timings)}")
 
 
 def table() -> None:

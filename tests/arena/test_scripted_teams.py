@@ -177,6 +177,7 @@ def test_the_shipped_examples_are_what_the_code_gives():
     recorded = examples[results.RECORDED]
     frames = replay.film(recorded.game("baseline", 1))["frames"][1:]
     assert any(frame["called"] for frame in frames) and not any(frame["reworded"] for frame in frames)
+    assert recorded.data["diagnosis"]["headline"].endswith("no better than chance.")
     assert recorded.data["menu"] and recorded.source == "recorded"
 
 

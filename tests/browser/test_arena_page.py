@@ -58,6 +58,9 @@ def test_watch_an_example_then_a_model_live_then_take_a_seat(app, tab):
         go_on.set()
         sees(page, "Willing?")
         assert len(server.requests) == 90
+        click(page, "Try the remedies")
+        sees(page, "No remedy that was tried makes a difference.")
+        assert len(server.requests) == 180
     page.locator('.arena[data-live="false"] #seek').fill("24")
     page.get_by_role("button", name="Agent 1", exact=True).click()
     expect(page.locator("#detail .note")).to_contain_text(MARKUP)
@@ -65,7 +68,7 @@ def test_watch_an_example_then_a_model_live_then_take_a_seat(app, tab):
 
     view(page, "Leaderboard")
     sees(page, "Published figures")
-    sees(page, "1 × tiny + 3 × perfect")
+    sees(page, "1 × tiny + 3 × perfect")  # on the map, which takes two runs
 
     view(page, "New game")
     sees(page, "90 calls to desk")  # the form is as it was left

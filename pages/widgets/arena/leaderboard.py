@@ -48,10 +48,11 @@ def show() -> None:
         st.caption("Your own teams appear here once they have played. Choose a row to watch that team.")
     for number, (world, entries) in enumerate(results.leaderboard(everyone, condition).items()):
         st.markdown(f"**{escape(world)}**")
-        table, side = st.columns([2, 1], gap="medium")
+        places = [place for each in entries for place in figures.place(each.label, each.diagnosis)]
+        table, *sides = st.columns([2, 1] if len(places) > 1 else 1, gap="medium")
         with table:
             _table(entries, f"arena-board-{number}")
-        if places := [place for each in entries for place in figures.place(each.label, each.diagnosis)]:
+        for side in sides:
             with side:
                 chart(figures.quadrants(places, height=270).update_layout(margin_t=0), f"board-map-{number}")
     st.divider()
