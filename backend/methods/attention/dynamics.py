@@ -5,6 +5,7 @@ Each step is x_i <- x_i + gamma_t (y_i - x_i), for all tokens at once. The rules
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Iterator
 
@@ -81,12 +82,18 @@ def states(
 ) -> Iterator[np.ndarray]:
     """The tokens at the start and after each step. For the ODE, step t takes the time gamma_t."""
     yield x
-    for size in step_sizes(motion):
+    rounding = np.finfo(float).eps * np.abs(x).max()
+    for step, size in enumerate(step_sizes(motion), 1):
+        before = x
         if rule == "ode":
             x = _flow(x, matrix, size, motion, rng)
         else:
             x = x + size * (targets(x, matrix, rule, motion, rng) - x)
         yield x
+        # A chain that has not moved may yet move, unless all its tokens are at one place.
+        if step % 32 == 0 and np.abs(x - (x[0] if rule == "chain" else before)).max() <= rounding:
+            yield from itertools.repeat(x, motion.steps - step)
+            return
 
 
 def _flow(

@@ -23,6 +23,14 @@ def diameter(x: np.ndarray) -> float:
     return float(np.sqrt(max(longest, 0)))
 
 
+def diameters(frames: np.ndarray) -> np.ndarray:
+    if frames.shape[1] > 100:
+        return np.array([diameter(x) for x in frames])
+    from scipy.spatial.distance import pdist
+
+    return np.array([pdist(x).max(initial=0) for x in frames])
+
+
 def principal_axes(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The spread along each axis in which the tokens have any, and those axes as rows."""
     _, spread, axes = np.linalg.svd(x - x.mean(0), full_matrices=False)

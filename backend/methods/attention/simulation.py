@@ -47,7 +47,7 @@ class Simulation:
 
     @cached_property
     def diameters(self) -> dict[Rule, np.ndarray]:
-        return {rule: np.array([geometry.diameter(x) for x in xs]) for rule, xs in self.frames.items()}
+        return {rule: geometry.diameters(xs) for rule, xs in self.frames.items()}
 
     @cached_property
     def energies(self) -> dict[Rule, np.ndarray]:
