@@ -1,0 +1,33 @@
+"""Single-prover proofs: verify a claim, plan a budget, watch cheaters, replay a transcript."""
+
+from __future__ import annotations
+
+import streamlit as st
+
+from . import Page
+from .widgets.proofs import cheaters, claim, planner, proof
+from .widgets.views import view_switch
+
+_VIEWS = {"Verify": claim.show, "Plan": planner.show, "Cheaters": cheaters.show, "Replay": proof.replay}
+
+
+def render() -> None:
+    st.title("Proofs: trust many judgements, repeat a few", anchor=False)
+    _VIEWS[view_switch(_VIEWS)]()
+    st.caption(
+        "After Chen, Kalai and Xi, “How to Avoid Debate”, [arXiv "
+        "2607.03561](https://arxiv.org/abs/2607.03561). The protocols are our reconstruction, and are not "
+        "audited cryptography. A proof ties a result to the oracle; it does not show that the oracle is "
+        "right."
+    )
+
+
+PAGE = Page(
+    "Proofs",
+    "proofs",
+    "verified",
+    render,
+    order=51,
+    purpose="Check a result that rests on thousands of costly judgements by repeating about ninety of them, "
+    "with a bound on the chance of being fooled.",
+)
