@@ -25,7 +25,7 @@ def drawn(page, key):
 
 @pytest.mark.model
 def test_from_two_tables_to_maps_passages_and_an_edited_codebook_with_no_network(tab, tmp_path, monkeypatch):
-    monkeypatch.setenv("NUMBA_OPT", "0")  # UMAP compiles much sooner, and has only 100 points to place
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")  # UMAP places 100 points sooner than it compiles
     rows = [(f"{text} {MARKUP}", "Peru") for text in community("Monastery", 45)]
     rows += [(text, "Malta") for text in community("Start-up city", 30)] + [("Be kind.", "Chad")] * 3
     (tmp_path / "people.csv").write_bytes(csv_bytes(["Essay", "Where"], rows))
