@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 
 import streamlit as st
@@ -46,13 +47,17 @@ def link(run: Run, label: str = "Log, settings, versions and export", path: str 
 
 def run_chooser(past: Sequence[Run], run: Run, title: Callable[[Run], str], **kept: str) -> None:
     """A list that opens one of the `past` runs in place of this one. `kept` stays in the address."""
-    known, key = {each.id: each for each in [*past, run]}, f"run-{run.id}"
+    titles = {each.id: title(each) for each in [*past, run]}
+    # The browser knows an option by its text, which must be unique, and is a new list's once it changes.
+    repeats = Counter(titles.values())
+    known = {i: text + f" · {i[:4]}" * (repeats[text] > 1) for i, text in titles.items()}
+    key = f"run-{run.id}-{known[run.id]}"
     if len(known) > 1:
         st.selectbox(
             "Run",
             known,
             list(known).index(run.id),
-            lambda i: title(known[i]),
+            known.get,
             key=key,
             on_change=lambda: go(run=st.session_state.pop(key), **kept),
             label_visibility="collapsed",

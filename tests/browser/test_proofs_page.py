@@ -1,11 +1,14 @@
 import pytest
 
+import methodlab
+
 from .steps import click, downloaded, enter, press, sees, view
 
 pytestmark = pytest.mark.browser
 
 
 def test_a_person_is_the_oracle_for_a_table_and_the_transcript_replays(app, tab, tmp_path):
+    methodlab.run("proofs.verify", rows=8)  # so that there is a list of runs, whose titles change
     page = tab(f"{app.url}/proofs")
     (tmp_path / "marks.csv").write_text("Essay;Passed\n<b>One</b> *good*;yes\n<b>Two</b> *good*;yes\n")
     page.locator("input[type=file]").first.set_input_files(tmp_path / "marks.csv")

@@ -17,7 +17,9 @@ class Case(Terms):
     table: Path | None = Field(None, description="One item a row. By default, generated sums to mark.")
     claims: str = Field("claims", description="The column of claimed answers: 0 and 1, or yes and no.")
     oracle: str = Field("oracle", description=f"Who knows the truth: a column, a chat model, or '{PERSON}'.")
-    rows: int = Field(1024, ge=1, le=MOST_ROWS, description="Items in the example, or queries in l2's chain.")
+    rows: int = Field(
+        2**14, ge=1, le=MOST_ROWS, description="Items in the example, or queries in l2's chain."
+    )
     circuit: Path | None = Field(
         None,
         description='In place of the count: JSON layers of gates, such as [[["mul", 0, 1], ["add", 2, 3]]].',
