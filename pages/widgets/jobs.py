@@ -57,7 +57,7 @@ def run_chooser(past: Sequence[Run], run: Run, title: Callable[[Run], str], **ke
             "Run",
             known,
             list(known).index(run.id),
-            known.get,
+            known.__getitem__,
             key=key,
             on_change=lambda: go(run=st.session_state.pop(key), **kept),
             label_visibility="collapsed",

@@ -1,4 +1,4 @@
-"""Uploaded files, and a preview of how a table was read."""
+"""Uploaded files, a preview of how a table was read, and short tables of results."""
 
 from __future__ import annotations
 
@@ -21,6 +21,12 @@ def as_path(upload: Any, folder: Path) -> Path:
     path = folder / (Path(upload.name).name.strip(".") or "upload")
     path.write_bytes(upload.getvalue())
     return path
+
+
+def written_out(header: Sequence[str], rows: Sequence[Sequence[str]], texts: Sequence[int] = (0,)) -> None:
+    """A short table of Markdown cells. The columns not in `texts` are numbers, and line up on the right."""
+    rule = [":--" if place in texts else "--:" for place in range(len(header))]
+    st.markdown("\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows)))
 
 
 def previewed(content: bytes, name: str, how: dict[str, Any], key: str, expect: Sequence[str] = ()) -> Table:

@@ -45,7 +45,7 @@ def distance(done: Simulation) -> Chart:
 
 def parting(done: Simulation) -> Chart:
     hard = done.frames["hardmax"]
-    gaps = {
+    gaps: dict[Rule, np.ndarray] = {
         rule: np.linalg.norm(xs - hard, axis=2).mean(1) / done.start.size
         for rule, xs in done.frames.items()
         if rule != "hardmax"

@@ -113,7 +113,7 @@ class Simulation:
 
     def trajectories_csv(self) -> bytes:
         tokens = self.start.tokens
-        labels = tokens.labels or [None] * len(tokens.x)
+        labels = tokens.labels or [""] * len(tokens.x)
         rows = (
             [rule, int(step), number, label, *place, FORMAT]
             for rule, xs in self.frames.items()

@@ -76,7 +76,9 @@ def steps(scene: Scene) -> None:
 
 
 def schedule(scene: Scene) -> None:
-    st.selectbox("Step sizes", list(_SCHEDULES), format_func=_SCHEDULES.get, **bound(scene, "schedule"))
+    st.selectbox(
+        "Step sizes", list(_SCHEDULES), format_func=_SCHEDULES.__getitem__, **bound(scene, "schedule")
+    )
 
 
 def rules(scene: Scene) -> None:
@@ -86,7 +88,13 @@ def rules(scene: Scene) -> None:
         change(rules=[rule for rule in RULES if rule in st.session_state[key]] or scene.rules)
 
     st.pills(
-        "Rules", RULES, selection_mode="multi", format_func=TITLES.get, key=key, on_change=choose, wrap=True
+        "Rules",
+        RULES,
+        selection_mode="multi",
+        format_func=TITLES.__getitem__,
+        key=key,
+        on_change=choose,
+        wrap=True,
     )
 
 

@@ -130,7 +130,9 @@ def _survey(run: Run, scene: Scene, spectrum: np.ndarray) -> None:
 
     left, right = st.columns([3, 2], gap="large")
     with left:
-        measure = st.selectbox("All heads (click one to play it)", list(MEASURES), format_func=MEASURES.get)
+        measure = st.selectbox(
+            "All heads (click one to play it)", list(MEASURES), format_func=MEASURES.__getitem__
+        )
         figure = figures.head_map(run.data, measure, (scene.layer, scene.head))
         st.plotly_chart(
             figure, key=key, on_select=clicked, selection_mode="points", config={"displayModeBar": False}

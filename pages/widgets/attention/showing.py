@@ -21,7 +21,7 @@ from methodlab.backend.methods.attention.simulation import Simulation, simulate
 from methodlab.backend.methods.attention.starts import Start, Tokens
 from methodlab.backend.store.runs import Run
 
-from .. import jobs
+from .. import jobs, tables
 from ..feedback import act, escape, problems
 from .address import Scene, as_csv
 from .player import play
@@ -63,9 +63,9 @@ def subject(start: Start, *more: object) -> str:
 def submit(name: str, scene: Scene, start: Start, settings: dict[str, Any], about: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         source: dict[str, Any] = {"shape": scene.shape, "count": scene.count, "matrix": scene.matrix}
-        tables = {"tokens": start.tokens} if scene.tokens else {}
-        tables |= {} if scene.matrix in get_args(Matrix) else {"matrix": Tokens(start.matrix)}
-        for setting, rows in tables.items():
+        own = {"tokens": start.tokens} if scene.tokens else {}
+        own |= {} if scene.matrix in get_args(Matrix) else {"matrix": Tokens(start.matrix)}
+        for setting, rows in own.items():
             source[setting] = Path(folder, f"{setting}.csv")
             source[setting].write_bytes(as_csv(rows))
         running.submit(name, source | settings, seed=scene.seed, subject=about)
@@ -153,12 +153,7 @@ def _measurements(metrics: Mapping[str, Any], scene: Scene) -> None:
         [TITLES[rule], *(f"{own[name]['value']:.3g}" if name in own else "" for name in names)]
         for rule, own in metrics.items()
     ]
-    table = [
-        [f"After {scene.steps:,} steps", *map(_COLUMNS.get, names)],
-        [":--", *["--:"] * len(names)],
-        *rows,
-    ]
-    st.markdown("\n".join(f"| {' | '.join(map(str, row))} |" for row in table))
+    tables.written_out([f"After {scene.steps:,} steps", *(_COLUMNS[name] for name in names)], rows)
 
 
 def _exports(trajectories: Callable[[], bytes], animation: Callable[[], bytes | str]) -> None:

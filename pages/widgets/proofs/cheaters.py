@@ -10,7 +10,7 @@ from methodlab.backend.methods.proofs.experiments import CHEAT
 from methodlab.backend.methods.proofs.plan import TITLES
 from methodlab.backend.methods.proofs.provers import PROVERS
 
-from .. import jobs
+from .. import jobs, tables
 from ..feedback import act, go, problems
 from . import proof
 
@@ -18,7 +18,7 @@ from . import proof
 def show() -> None:
     form, result = st.columns([1, 3], gap="large")
     with form, st.container(border=True):
-        protocol = st.selectbox("Protocol", list(TITLES), 1, TITLES.get)
+        protocol = st.selectbox("Protocol", list(TITLES), 1, TITLES.__getitem__)
         risk = st.slider("Risk δ, %", 1, 50, 25, help="Set high, so that there are wins to count.")
         trials = st.number_input("Trials for each prover", 10, 100_000, 300, 100)
         small = st.toggle("Small field", help="Modulo 97, a liar can be lucky in the algebra too.")
@@ -45,10 +45,10 @@ def show() -> None:
             )
         elif run.status == "succeeded":
             st.plotly_chart(figures.acceptance(run)[0], key="proof-cheaters")
-            lines = ["| Scripted prover | What it does | Accepted | Bound |", "|:--|:--|--:|--:|"]
+            rows = []
             for name, (about, _) in PROVERS.items():
                 if found := run.metrics.get(name):
                     bound = f"{found['bound']['value']:.2g}" if "bound" in found else ""
-                    lines.append(f"| {name} | {about} | {wording.estimate(found['accept_rate'])} | {bound} |")
-            st.markdown("\n".join(lines))
+                    rows.append([name, about, wording.estimate(found["accept_rate"]), bound])
+            tables.written_out(["Scripted prover", "What it does", "Accepted", "Bound"], rows, texts=(0, 1))
             jobs.link(run)

@@ -73,7 +73,9 @@ def _form() -> None:
         "Rule: at least this % are 1", 0.0, 100.0, None, 1.0, "%g", placeholder="just the count"
     )
     given["at_least"] = None if share is None else share / 100
-    given["protocol"] = right.selectbox("Protocol", list(TITLES), 2, TITLES.get, help="Plan compares them.")
+    given["protocol"] = right.selectbox(
+        "Protocol", list(TITLES), 2, TITLES.__getitem__, help="Plan compares them."
+    )
     given |= planner.tolerances("proofs")
     with st.expander("More settings"):
         fields.draw_in_columns(_MORE[:-1], 2)

@@ -8,6 +8,8 @@ from methodlab.backend import wording
 from methodlab.backend.errors import InputError, validating
 from methodlab.backend.methods.proofs.plan import MOST_ROWS, TITLES, Plan
 
+from .. import tables
+
 _ABOUT = {
     "r1": "The verifier reads every answer.",
     "r2": "Needs no hash function.",
@@ -50,18 +52,7 @@ def show() -> None:
         terms = tolerances("plan")
     with validating("The plan"):
         base = Plan.model_validate(terms | {"rows": rows, "protocol": "r1"})
-    table = [
-        [
-            "Way",
-            "Queries",
-            "Their cost",
-            "Bytes from the prover",
-            "False claim accepted",
-            "Honest claim rejected",
-            "",
-        ],
-        [":--", *["--:"] * 5, ":--"],
-    ]
+    table: list[list[str]] = []
 
     def add(name: str, queries: int, *more: str) -> None:
         table.append([name, f"{queries:,}", f"{queries * price:,.2f}", *more])
@@ -84,7 +75,15 @@ def show() -> None:
         "Estimates the share within ε.",
     )
     add("Asking about everything", rows, "", "0", "", "")
-    st.markdown("\n".join(f"| {' | '.join(row)} |" for row in table))
+    header = [
+        "Way",
+        "Queries",
+        "Their cost",
+        "Sent by the prover",
+        "False claim accepted",
+        "Honest claim rejected",
+    ]
+    tables.written_out([*header, ""], table, texts=(0, 6))
     if base.noise:
         st.write(f"For this noise, {base.sampling[1]:,} of the {base.queries:,} sampled answers may differ.")
     else:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
@@ -66,10 +67,10 @@ def _ask(run: Run) -> None:
     place, count = len(given), len(asked["rows"])
     st.progress(place / count, f"You are the oracle: {place} of {count} answered. The claims stay hidden.")
 
-    def button(label: str, answers: list[int], **look: str) -> None:
+    def button(label: str, answers: list[int], **look: Any) -> None:
         st.button(
             label, key=f"answer-{place}-{label}", on_click=memos.put, args=(_ANSWERS, run.id, answers), **look
-        )  # type: ignore[arg-type]
+        )
 
     with st.container(border=True):
         if place < count:
