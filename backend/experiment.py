@@ -196,6 +196,13 @@ class Experiment(Generic[S]):
     listed: bool = True
     #: Settings whose files never enter an export.
     private: tuple[str, ...] = ()
+    #: The only results that a run with such a file exports: `artifacts/NAME` and `metrics/ARM/METRIC`.
+    disclosed: tuple[str, ...] = ()
+    #: May refuse the settings when they are submitted, before any file is stored.
+    check: Callable[[S], None] = lambda settings: None
+    #: Sees each result before it is stored, beside the data folder wherever the job ran. It may amend the
+    #: result, or raise an InputError, which fails the run and discards the result. It may be called again.
+    accept: Callable[[Run, Result], Result] | None = None
 
     def configure(self, preset: str | None, given: Mapping[str, Any]) -> S:
         """The preset with `given` laid over it, checked."""

@@ -8,7 +8,9 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from . import registry
 from .errors import InputError, StorageError
+from .experiment import Result
 from .home import home
 from .jobs import Job
 from .options import Options
@@ -77,8 +79,23 @@ class Recorder:
                 return
             time.sleep(0.5)
 
+    def _accepted(self, changes: Changes) -> Changes:
+        """The last changes as the experiment's `accept` leaves them."""
+        experiment = registry.experiments().get(self.run.experiment)
+        if not experiment or not experiment.accept or not runs.report(self.run):
+            return changes
+        try:
+            result = experiment.accept(self.run, Result(metrics=changes["metrics"], data=changes["data"]))
+        except StorageError:
+            raise
+        except InputError as error:
+            return changes | failure(error) | {"metrics": {}, "data": {}, "artifacts": {}, "warnings": []}
+        return changes | result.model_dump(mode="json")
+
     def _write(self, changes: Changes) -> bool:
         run = self.run
+        if changes.get("status") == "succeeded":
+            changes = self._accepted(changes)
         if replies := changes.pop("replies", None):
             memos.put_many(memos.replies_of(run.id), dict(replies))
         if "seconds_left" in changes:

@@ -29,6 +29,7 @@ def prepared(name: str, settings: Mapping[str, Any], preset: str | None, stored:
     """Check the settings and copy the files they name into the store. Returns the fields of a run."""
     experiment = registry.experiment(name)
     checked = experiment.configure(preset, settings)
+    experiment.check(checked)
     files = file_settings(checked)
     for path in {path for paths in files.values() for path in paths} - stored.keys():
         stored[path] = {part: blobs.put(content) for part, content in blobs.gather(path).items()}

@@ -73,13 +73,39 @@ def _collected(ids: Sequence[str]) -> tuple[bytes, dict[str, Path]]:
     return manifest, files
 
 
+def _disclosed(record: dict[str, Any]) -> dict[str, Any]:
+    """Whatever a run computed, printed or kept may tell of its private data, unless it is declared safe."""
+    experiment, private = registry.experiments().get(record["experiment"]), record["private"]
+    safe = experiment.disclosed if experiment else ()
+    metrics = {
+        arm: {name: metric for name, metric in named.items() if f"metrics/{arm}/{name}" in safe}
+        for arm, named in record["metrics"].items()
+    }
+    return {
+        "settings": record["settings"]
+        | {
+            name: ["private"] if isinstance(record["settings"].get(name), list) else "private"
+            for name in private
+        },
+        "inputs": {name: given for name, given in record["inputs"].items() if name not in private},
+        "artifacts": {n: path for n, path in record["artifacts"].items() if f"artifacts/{n}" in safe},
+        "metrics": {arm: named for arm, named in metrics.items() if named},
+        "error": record["error"] and "The cause was not exported, since it may quote private data.",
+        "finished": record["finished"] and (record["started"] or record["created"]),
+        "seconds": 0,
+        "data": {},
+        "warnings": [],
+        "points": [],
+        "log": [],
+        "checkpoint": None,
+        "checkpoint_files": None,
+    }
+
+
 def _run(run_id: str, files: dict[str, Path]) -> dict[str, Any]:
     record = transfer.run_record(run_id)
-    if record["private"]:  # what it printed or kept on the way may hold the data too
-        record["inputs"] = {
-            name: given for name, given in record["inputs"].items() if name not in record["private"]
-        }
-        record |= {"log": [], "checkpoint": None, "checkpoint_files": None}
+    if record["private"]:
+        record |= _disclosed(record)
     for given in record["inputs"].values():
         files |= {digest: blobs.path(digest) for tree in given for digest in tree.values()}
 

@@ -140,6 +140,18 @@ def test_private_data_stays_behind_and_its_path_opens_nothing_elsewhere(tmp_path
                 repeat()
 
 
+def test_a_private_run_exports_no_result_that_is_not_declared_safe(tmp_path, elsewhere):
+    (tmp_path / "in.txt").write_text("top secret")
+    made = methodlab.run("toy.secret", file=tmp_path / "in.txt")
+    content = writing.as_bytes([made.id])
+    assert made.metrics and made.artifacts
+    with elsewhere():
+        imported(content)
+        here = runs.get(made.id)
+        assert not (here.metrics or here.artifacts or here.data or here.warnings or traces.curves(made.id))
+        assert here.settings["file"] == "private"
+
+
 def first_file(members):
     return next(iter(members))
 
