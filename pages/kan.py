@@ -1,0 +1,34 @@
+"""Private KAN: train a small classifier that can be released, use it, and see what width and steps do."""
+
+from __future__ import annotations
+
+import streamlit as st
+
+from . import Page
+from .widgets.kan import budgets, predict, result, start, sweeps
+from .widgets.views import view_switch
+
+_VIEWS = {"Train": start.show, "Predict": predict.show, "Sweeps": sweeps.show, "Budgets": budgets.show}
+
+
+def render() -> None:
+    if "run" in st.query_params:
+        result.show(st.query_params["run"])
+        return
+    st.title("Private KAN", anchor=False)
+    st.write("A small yes-or-no classifier from a sensitive table, released with differential privacy.")
+    view = _VIEWS[view_switch(_VIEWS)]
+    with st.container():
+        view()
+    st.caption("After Wang et al., ICML 2026, [arXiv 2601.22409](https://arxiv.org/abs/2601.22409).")
+
+
+PAGE = Page(
+    "Private KAN",
+    "kan",
+    "shield_lock",
+    render,
+    order=52,
+    purpose="Train a small, readable classifier on a sensitive table, and release it with a privacy "
+    "statement. A ledger keeps each data set within its budget.",
+)
