@@ -117,7 +117,13 @@ def test_no_cheater_beats_its_bound():
 @pytest.mark.parametrize(
     ("experiment", "setting", "content", "more", "message"),
     [
-        ("verify", "table", "claims,oracle\n1,1\n2,1", {}, "row 3, column 'claims': '2' is not an answer"),
+        (
+            "verify",
+            "table",
+            "claims,oracle\n1E+00,1.0\n2,1",
+            {},
+            "row 3, column 'claims': '2' is not an answer",
+        ),
         ("verify", "table", "claims,oracle\n1,1\n1,", {}, "row 3, column 'oracle': a blank"),
         ("verify", "table", "claims,truth\n1,1", {}, "no column 'oracle'"),
         ("verify", "table", "claims\n1\n0", {"oracle": "person"}, "no column that describes"),

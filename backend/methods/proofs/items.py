@@ -12,6 +12,7 @@ import numpy as np
 
 from ...errors import InputError, validating
 from ...files.decoding import decode
+from ...files.numbers import readings
 from ...files.table import Table
 from ...files.tables import read_table
 from .field import array
@@ -19,14 +20,17 @@ from .plan import Plan, Terms
 from .settings import Case
 
 _BITS = {
-    **dict.fromkeys(("1", "1.0", "1,0", "[1]", "true", "t", "yes", "y", "pass", "correct", "right"), 1),
-    **dict.fromkeys(("0", "0.0", "0,0", "[0]", "false", "f", "no", "n", "fail", "incorrect", "wrong"), 0),
+    **dict.fromkeys(("1", "[1]", "true", "t", "yes", "y", "pass", "correct", "right"), 1),
+    **dict.fromkeys(("0", "[0]", "false", "f", "no", "n", "fail", "incorrect", "wrong"), 0),
 }
 _MOST_CIRCUIT_BYTES = 20_000_000
 
 
 def _bit(text: str | None) -> int | None:
-    return _BITS.get((text or "").strip().casefold())
+    if (word := (text or "").strip().casefold()) in _BITS:
+        return _BITS[word]
+    values = set(readings(word).values()) if 0 < len(word) < 12 else set()
+    return int(values.pop()) if values in ({0}, {1}) else None
 
 
 @dataclass
