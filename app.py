@@ -20,7 +20,11 @@ _LOGO = str(Path(__file__).parent / "assets" / "logo.svg")
 def main() -> None:
     st.set_page_config(page_icon=_LOGO, layout="wide")
     st.logo(_LOGO)
-    page = st.navigation([each.for_streamlit() for each in all_pages()], position="top")
+    sections = {
+        title: [each.for_streamlit() for each in all_pages() if each.prominent == (not title)]
+        for title in ("", "More methods")
+    }
+    page = st.navigation(sections, position="top")
     with reporting():
         page.run()
 

@@ -22,6 +22,8 @@ class Page:
     order: int = 50
     #: For a method's page, what the home page says of it.
     purpose: str = ""
+    #: Whether it has a place of its own in the navigation bar. The others share a menu.
+    prominent: bool = False
 
     def for_streamlit(self) -> Any:
         return st.Page(

@@ -35,6 +35,7 @@ PAGE = Page(
     "scatter_plot",
     render,
     order=40,
+    prominent=True,
     purpose="Watch tokens cluster and collapse under self-attention, with the theory drawn over them. Then "
     "try your own points, or the heads of a real model.",
 )

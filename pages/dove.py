@@ -23,6 +23,7 @@ PAGE = Page(
     "public",
     render,
     order=30,
+    prominent=True,
     purpose=(
         "Measure how closely a model's writing expresses each culture's values. Map cultures and models "
         "together, and read the passages behind every missing or surplus value."

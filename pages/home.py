@@ -23,4 +23,4 @@ def render() -> None:
             st.page_link(page.for_streamlit(), label=f"Open {page.title}", icon=":material/arrow_forward:")
 
 
-PAGE = Page("Home", "", "home", render, order=0)
+PAGE = Page("Home", "", "home", render, order=0, prominent=True)

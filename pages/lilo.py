@@ -23,6 +23,7 @@ PAGE = Page(
     "forum",
     render,
     order=10,
+    prominent=True,
     purpose=(
         "Tune a recipe, a process or a configuration by saying what you want. It ranks the trials you have "
         "run by your words, and Bayesian optimization proposes the next ones."

@@ -33,4 +33,4 @@ def render() -> None:
     _VIEWS[view_switch(_VIEWS, [title.split()[-1].lower() for title in _VIEWS])]()
 
 
-PAGE = Page("Runs", "runs", "history", render, order=80)
+PAGE = Page("Runs", "runs", "history", render, order=80, prominent=True)

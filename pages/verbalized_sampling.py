@@ -34,6 +34,7 @@ PAGE = Page(
     "casino",
     render,
     order=20,
+    prominent=True,
     purpose="Get varied ideas, answers, dialogues or synthetic data from a chat model. See it beside plain "
     "prompting, then scale up to a data set without repeats.",
 )

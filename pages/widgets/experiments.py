@@ -11,9 +11,7 @@ from typing import Any
 import streamlit as st
 
 from methodlab.backend import running
-from methodlab.backend.errors import InputError
 from methodlab.backend.experiment import Experiment
-from methodlab.backend.store import runs
 from methodlab.backend.store.runs import Run
 
 from . import jobs, results
@@ -31,13 +29,10 @@ def experiment_page(
     with form:
         _form(experiment)
     with result:
-        past = runs.latest(experiment=experiment.name)
-        if not past:
+        run, past = jobs.addressed(experiment.name)
+        if run is None:
             st.info("No run yet. Choose a preset and press Run.")
             return
-        run = runs.get(st.query_params.get("run", past[0].id))
-        if run.experiment != experiment.name:
-            raise InputError(f"Run {run.id} is one of {run.experiment}, not of {experiment.name}.")
         with st.container():
             jobs.run_chooser(past, run, _title)
         jobs.watch(run)

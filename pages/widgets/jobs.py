@@ -5,10 +5,12 @@ from __future__ import annotations
 import itertools
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
+from pathlib import Path
 
 import streamlit as st
 
 from methodlab.backend import running, wording
+from methodlab.backend.errors import InputError
 from methodlab.backend.store import runs
 from methodlab.backend.store.runs import Run
 
@@ -43,6 +45,22 @@ def link(run: Run, label: str = "Log, settings, versions and export", path: str 
     """To the run on another page."""
     page = next(each for each in all_pages() if each.path == path).for_streamlit()
     st.page_link(page, label=label, icon=":material/history:", query_params={"run": run.id})
+
+
+def artifact_button(run: Run, name: str, label: str) -> None:
+    """Downloads an artifact that is one file, if the run has it."""
+    if name in run.artifacts:
+        path = Path(run.artifacts[name])
+        st.download_button(label, path.read_bytes, path.name, on_click="ignore")
+
+
+def addressed(experiment: str) -> tuple[Run | None, list[Run]]:
+    """The run in the address or else the experiment's newest, and its latest runs."""
+    past = runs.latest(experiment=experiment)
+    run = runs.get(st.query_params["run"]) if "run" in st.query_params else next(iter(past), None)
+    if run and run.experiment != experiment:
+        raise InputError(f"Run {run.id} is one of {run.experiment}, not of {experiment}.")
+    return run, past
 
 
 def run_chooser(past: Sequence[Run], run: Run, title: Callable[[Run], str], **kept: str) -> None:

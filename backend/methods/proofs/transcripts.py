@@ -69,7 +69,7 @@ def rounds(wire: Wire) -> list[list[dict[str, Any]]]:
 
 def in_words(plan: Plan, verdict: Verdict) -> str:
     if verdict.outcome == "rejected":
-        return f"This check failed: {verdict.failed[:1].lower()}{verdict.failed[1:]}."
+        return f"It fails the check that {verdict.failed[:1].lower()}{verdict.failed[1:]}."
     count, rows, slack = verdict.output[0], plan.rows, plan.slack
     if verdict.outcome == "too close":
         assert plan.needed is not None

@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 import numpy as np
 import streamlit as st
 
 from methodlab.backend import running
-from methodlab.backend.errors import InputError
 from methodlab.backend.methods.attention import figures
 from methodlab.backend.methods.attention.experiments import SURVEY
 from methodlab.backend.methods.attention.heads import MEASURES, head_of
 from methodlab.backend.methods.attention.settings import Survey
-from methodlab.backend.store import runs
 from methodlab.backend.store.runs import Run
 
 from .. import jobs
@@ -30,10 +26,7 @@ _MODELS = [
 
 
 def show() -> None:
-    past = runs.latest(experiment=SURVEY.name, limit=20)
-    run = runs.get(st.query_params["run"]) if "run" in st.query_params else next(iter(past), None)
-    if run and run.experiment != SURVEY.name:
-        raise InputError(f"Run {run.id} is one of {run.experiment}, not of {SURVEY.name}.")
+    run, past = jobs.addressed(SURVEY.name)
     _form(run.settings if run else Survey().model_dump(), run.id if run else "")
     if run is None:
         st.info(
@@ -53,14 +46,7 @@ def show() -> None:
                 lambda each: f"{each.settings['model'].rpartition('/')[2]}: {each.settings['sentence'][:60]}",
                 view="heads",
             )
-            st.download_button(
-                "Survey (CSV)",
-                Path(run.artifacts["survey"]).read_bytes,
-                "survey.csv",
-                "text/csv",
-                on_click="ignore",
-                type="tertiary",
-            )
+            jobs.artifact_button(run, "survey", "Survey (CSV)")
             jobs.link(run)
 
 

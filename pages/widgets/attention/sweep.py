@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 import streamlit as st
 
 from methodlab.backend import wording
@@ -53,14 +51,7 @@ def show(scene: Scene, start: Start, *, at_once: bool = False) -> None:
         with st.popover("Sweep settings", type="tertiary"):
             fields.draw_in_columns(["start", "betas", "epsilon", "chains", "horizon", "moves"], 2)
         if run and run.status == "succeeded":
-            st.download_button(
-                "Exit times (CSV)",
-                Path(run.artifacts["exits"]).read_bytes,
-                "exits.csv",
-                "text/csv",
-                on_click="ignore",
-                type="tertiary",
-            )
+            jobs.artifact_button(run, "exits", "Exit times (CSV)")
             jobs.link(run)
     problems("sweep")
 

@@ -9,7 +9,6 @@ from typing import Any
 import streamlit as st
 
 from methodlab.backend import running, wording
-from methodlab.backend.errors import InputError
 from methodlab.backend.methods.proofs import figures
 from methodlab.backend.methods.proofs.experiments import REPLAY
 from methodlab.backend.methods.proofs.plan import TITLES
@@ -35,10 +34,7 @@ _SPEAKERS = {
 
 def chosen(experiment: str, view: str) -> Run | None:
     """The run in the address, or else the newest, under a list of the others."""
-    past = runs.latest(experiment=experiment, limit=20)
-    run = runs.get(st.query_params["run"]) if "run" in st.query_params else next(iter(past), None)
-    if run and run.experiment != experiment:
-        raise InputError(f"Run {run.id} is one of {run.experiment}, not of {experiment}.")
+    run, past = jobs.addressed(experiment)
     if run:
         with st.container():
             jobs.run_chooser(past, run, _title, view=view)
@@ -133,14 +129,7 @@ def _rounds(run: Run) -> None:
     ]
     st.container(border=True).markdown("\n\n".join(lines))
     with st.container(horizontal=True, vertical_alignment="center"):
-        if "transcript" in run.artifacts:
-            st.download_button(
-                "Transcript (JSON)",
-                Path(run.artifacts["transcript"]).read_bytes,
-                "transcript.json",
-                "application/json",
-                on_click="ignore",
-            )
+        jobs.artifact_button(run, "transcript", "Transcript (JSON)")
         st.caption(escape(f"Seal {run.data['seal'][:24]}"))
         jobs.link(run)
 
