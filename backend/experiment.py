@@ -63,7 +63,7 @@ class Metric(BaseModel):
 class Result(BaseModel):
     #: By arm, then by metric.
     metrics: dict[str, dict[str, Metric]] = {}
-    #: Any JSON that the figures need.
+    #: Any JSON that the figures need. A command prints `summary`, a list of sentences.
     data: dict[str, Any] = {}
 
 

@@ -33,6 +33,7 @@ PAGE = Page(
     "hub",
     render,
     order=45,
+    prominent=True,
     purpose="Put a model or a system prompt in a team of agents. See whether it fails from unwillingness or "
     "incompetence, and which remedy helps.",
 )

@@ -59,6 +59,9 @@ def _show_run(run: Run) -> None:
             for name, m in metrics.items()
         ]
         show_table(["arm", "metric", "value", "95% from", "to"], rows)
+    summary = run.data.get("summary")
+    for sentence in summary if isinstance(summary, list) else ():
+        print(sentence)
     for line in [*(f"{name}: {path}" for name, path in run.artifacts.items()), *run.warnings]:
         print(line)
     if run.error:

@@ -29,6 +29,7 @@ def tab():
 
         def open_tab(url):
             page = context.new_page()
+            page.emulate_media(reduced_motion="reduce")  # animating without a GPU takes a whole core
             page.goto(url)
             return page
 

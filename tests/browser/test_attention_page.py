@@ -8,7 +8,6 @@ pytestmark = pytest.mark.browser
 
 def test_from_the_guided_scenes_to_own_tokens_an_address_and_an_export(app, tab, tmp_path):
     page, errors = tab("about:blank"), []
-    page.emulate_media(reduced_motion="reduce")
     page.on("pageerror", lambda error: errors.append(error))
     page.goto(f"{app.url}/attention")
     sees(page, "step 60")

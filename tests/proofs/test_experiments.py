@@ -36,6 +36,10 @@ def test_the_command_accepts_true_claims_and_rejects_inflated_ones(cli, tmp_path
         assert done["metrics"]["verifier"]["accept_rate"]["value"] == accepted
 
 
+def test_the_command_says_what_was_certified(cli):
+    assert "Accepted.\nBetween" in cli("run", "proofs.verify", "--preset", "smoke")
+
+
 def test_challenges_come_from_the_system_unless_they_are_seeded():
     seals = [
         methodlab.run("proofs.verify", preset="smoke", seeded=seeded).data["seal"] for seeded in (0, 0, 1, 1)
@@ -47,8 +51,8 @@ def test_a_rule_holds_fails_or_is_too_close(tmp_path):
     holds, close, fails = (
         methodlab.run("proofs.verify", table=table(tmp_path), at_least=s) for s in (0.85, 0.851, 0.951)
     )
-    assert "Between 850 and 950" in holds.data["summary"] and "850 holds" in holds.data["summary"]
-    assert "does not hold" in fails.data["summary"] and len(figures.queries(holds)) == 1
+    assert "Between 850 and 950" in holds.data["summary"][1] and "850 holds" in holds.data["summary"][1]
+    assert "does not hold" in fails.data["summary"][1] and len(figures.queries(holds)) == 1
     assert (value(close, "accept_rate"), value(close, "oracle_queries")) == (0, 0)
     assert "Too close to certify" in close.warnings[0] and "below 0.05" in close.warnings[0]
 
@@ -60,7 +64,7 @@ def test_real_outcomes_in_their_original_layout():
     robust, close = (
         methodlab.run("proofs.verify", table=file, at_least=share, **columns) for share in (0.8, 0.88)
     )
-    assert "Between 835 and 935" in robust.data["summary"] and close.data["verdict"] == "too close"
+    assert "Between 835 and 935" in robust.data["summary"][1] and close.data["verdict"] == "too close"
 
 
 def test_a_person_is_asked_only_the_sampled_items_and_always_the_same_ones():

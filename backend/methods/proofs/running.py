@@ -22,6 +22,8 @@ from .settings import PERSON, Case, Replay, Verify
 from .verifier import Verdict, verify
 from .wire import Oracle, Wire
 
+_OUTCOMES = {"accepted": "Accepted.", "rejected": "Rejected.", "too close": "Too close to certify."}
+
 
 @dataclass
 class Trial:
@@ -79,7 +81,7 @@ def _result(plan: Plan, first: Trial, costs: Sequence[dict[str, float]], seal: s
         metrics["verifier"]["honest_rejected"] = Metric(value=plan.honest_rejected(plan.noise))
     data = {
         "verdict": first.verdict.outcome,
-        "summary": transcripts.in_words(plan, first.verdict),
+        "summary": [_OUTCOMES[first.verdict.outcome], transcripts.in_words(plan, first.verdict)],
         "protocol": plan.protocol,
         "rows": plan.rows,
         "seal": seal,
@@ -93,7 +95,7 @@ def _finished(plan: Plan, first: Trial, costs: Sequence[dict[str, float]], conte
     context.artifact("transcript", "transcript.json").write_text(json.dumps(saved))
     result = _result(plan, first, costs, saved["seal"])
     if first.verdict.outcome == "too close":
-        context.warn(f"Too close to certify. {result.data['summary']}")
+        context.warn(" ".join(result.data["summary"]))
     return result
 
 

@@ -20,11 +20,7 @@ from ..feedback import act, escape, go, problems
 from ..runs.table import when
 
 _ANSWERS = "proof-answers"
-_VERDICTS = {
-    "accepted": (st.success, "Accepted"),
-    "rejected": (st.error, "Rejected"),
-    "too close": (st.warning, "Too close to certify"),
-}
+_BANNERS = {"accepted": st.success, "rejected": st.error, "too close": st.warning}
 _SPEAKERS = {
     "prover": ":blue-badge[Prover]",
     "verifier": ":orange-badge[Verifier]",
@@ -87,9 +83,9 @@ def _ask(run: Run) -> None:
 
 def _verdict(run: Run) -> None:
     data, own = run.data, run.metrics["verifier"]
-    draw, title = _VERDICTS[data["verdict"]]
-    draw(f"**{title}.** {escape(data['summary'])}")
-    for warning in (each for each in run.warnings if data["summary"] not in each):
+    title, reason = data["summary"]
+    _BANNERS[data["verdict"]](f"**{escape(title)}** {escape(reason)}")
+    for warning in (each for each in run.warnings if reason not in each):
         st.warning(escape(warning))
     said = [TITLES[data["protocol"]], f"{wording.size(own['bytes']['value'] or 0)} from the prover"]
     if "send-everything" in run.metrics and data["protocol"] != "r1":
