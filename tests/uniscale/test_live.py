@@ -4,10 +4,12 @@ import pytest
 
 import methodlab
 from methodlab import InputError, Router
+from methodlab.backend.files.tables import read_table
 from methodlab.backend.methods.uniscale import figures
-from methodlab.backend.methods.uniscale.settings import SMALL
+from methodlab.backend.methods.uniscale.live import read_questions
+from methodlab.backend.methods.uniscale.settings import SMALL, Live
 from methodlab.backend.store import runs
-from tests.chat_server import ChatServer, error, prompt_of
+from tests.chat_server import ChatServer, completion, error, prompt_of
 
 MODELS = [{"name": f"openai:{n}", "price_in": p, "price_out": p} for n, p in (("weak", 1e3), ("strong", 1e4))]
 
@@ -102,6 +104,16 @@ def test_the_budget_is_kept_and_what_was_learnt_is_saved(live, server):
     paid = sum(0.15 if body["model"] == "strong" else 0.015 for body in server.requests)
     assert 0 < paid <= 1.5 and runs.get(run.id).data["spent"] == pytest.approx(paid)
     assert "Stopped after" in run.warnings[0] and Router.load(run.artifacts["policy"]).models
+
+
+def test_cut_off_replies_are_pointed_out(live, server):
+    server.reply = lambda body: completion(reply(body), "length")
+    assert "1 of 1 attempt had a reply cut off. Raise max_tokens." in live(count=1, compare="none").warnings
+
+
+def test_right_answers_are_read_as_the_table_writes_numbers():
+    table = read_table(b"question;answer\na;1,5\nb;1.200\nc;n/a")
+    assert [gold for _, gold in read_questions(table, Live())] == ["1.5", "1200", None]
 
 
 def test_units_are_never_mixed(live):

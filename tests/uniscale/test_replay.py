@@ -151,6 +151,7 @@ def test_samples_are_picked_by_score_and_never_by_verdict(tmp_path):
         ("question,a,b\np,1,0\nq,7,1\nr,1,1", None, "row 3, column 'a': 7 must be from 0 to 1"),
         ("question,a,b\np,yes,0\nq,maybe,1\nr,no,1", None, "row 3, column 'a': 'maybe' is not"),
         ("question,note\np,x\nq,y", None, "holds no outcomes"),
+        ("question,correct,score\np,1,0.5\nq,0,0.1", None, "holds no outcomes"),
         ("question,a,b\np,1,\nq,,1", None, "at least two questions with outcomes"),
         ("question,a,b\np,1,0\nq,0,1", "model,cost\na,1\nb,", "Some models have a cost, but not b"),
         ("question,model,correct\np,a,1\np,b,0", "model,size\na,1", "no row for b"),

@@ -42,6 +42,7 @@ class Attempt:
     score: float | None = None
     cost: float = 0.0
     failed_calls: int = 0
+    cut_off: int = 0
     dropped: int = 0
     error: str = ""
 
@@ -115,6 +116,7 @@ class Answerer:
         self._paid.update((name, r) for r in new if calls[r].error is None and check(calls[r]))
         attempt.cost += self._bill(model, list(calls.items()))
         for reply in replies:
+            attempt.cut_off += reply.cut_off and reply.error is None
             if reply.error is not None or not check(reply):
                 attempt.failed_calls += 1
                 attempt.error = f"{name}: {reply.error or 'its reply held no score from 0 to 10'}"

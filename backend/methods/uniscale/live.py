@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,6 +37,11 @@ def read_questions(table: Table | None, settings: Live) -> Questions:
         return [*example.questions(settings.count or 40)]
     column, texts = table.find(*ANSWER), table.texts(table.require(*QUESTION))
     golds = table.texts(column) if column else [None] * len(table)
+    if column and table.is_numeric(column):
+        with suppress(InputError):  # a few answers such as 1/2 keep the column as text
+            golds = [
+                None if n is None else np.format_float_positional(n, trim="-") for n in table.numbers(column)
+            ]
     for row, (text, gold) in enumerate(zip(texts[: settings.count], golds, strict=False)):
         if text is None:
             raise InputError(f"{table.where(row)} has no question.")
@@ -195,6 +201,8 @@ def _result(
         raise ModelError(f"No question got an answer that could be scored. The first failure was {error}")
     if failed := sum(attempt.failed_calls for attempt in attempts):
         context.warn(f"{count(failed, 'call')} failed. None counts as a wrong answer. The first was {error}")
+    if cut := sum(bool(attempt.cut_off) for attempt in attempts):
+        context.warn(f"{cut:,} of {count(len(attempts), 'attempt')} had a reply cut off. Raise max_tokens.")
     columns = {action: [session.tried[number, action] for number in numbers] for action in fixed}
     points = {action: _metrics(column) for action, column in columns.items()}
     leader = max(fixed, key=lambda action: points[action]["reward"].value or 0, default=None)

@@ -17,7 +17,8 @@ from ...files.tables import Table
 QUESTION = ("question", "prompt", "query", "problem", "text")
 _ID = ("id", "question id", "sample id")
 EXPECTED = (*QUESTION, "id", "model", "correct", "runs")
-_NOT_MODELS = (*QUESTION, *_ID, "gold", "answer", "label", "task", "index", "methodlab format")
+_CORRECT = ("correct", "is correct", "passed")
+_NOT_MODELS = (*QUESTION, *_ID, *_CORRECT, "score", "cost", "gold", "answer", "label", "task", "index")
 _VERDICTS = dict.fromkeys(("true", "yes", "y", "right", "correct", "pass"), 1.0) | dict.fromkeys(
     ("false", "no", "n", "wrong", "incorrect", "fail"), 0.0
 )
@@ -51,7 +52,7 @@ def read_log(table: Table, known: Collection[str] = ()) -> Log:
     log = Log(table.name, [text or "" for text in table.texts(column)] if column else [""] * len(table), [])
     if table.find("runs"):
         log.runs = [_nested(text, table.where(row, "runs")) for row, text in enumerate(table.texts("runs"))]
-    elif table.find("model") and table.find("correct"):
+    elif table.find("model") and table.find(*_CORRECT):
         _read_long(table, log)
     else:
         _read_wide(table, log, {fold(name) for name in known})
@@ -122,7 +123,7 @@ def _read_long(table: Table, log: Log) -> None:
     answers = table.texts("answer") if table.find("answer") else [None] * len(table)
     scores, costs = amounts(table, table.find("score"), 1), amounts(table, table.find("cost"))
     found: dict[str, tuple[str, dict[str, list[Sample]]]] = {}
-    rows = zip(keys, table.texts("model"), _verdicts(table, "correct"), strict=True)
+    rows = zip(keys, table.texts("model"), _verdicts(table, table.require(*_CORRECT)), strict=True)
     for row, (key, model, correct) in enumerate(rows):
         if key is None or model is None:
             raise InputError(f"{table.where(row)} names no {'question' if model else 'model'}.")
