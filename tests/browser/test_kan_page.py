@@ -26,7 +26,7 @@ def test_a_table_is_trained_released_used_and_charged(app, tab, tmp_path):
 
     view(page, "Release")
     sees(page, "differentially private with epsilon = 1")
-    model = json.loads(downloaded(page, "download Model").read_text())
+    model = json.loads(downloaded(page, "Model file").read_text())
     assert [(c["name"], c["low"], c["high"]) for c in model["columns"]] == [("age", 18, 90), ("dose", -5, 5)]
     view(page, "Predict")
     sees(page, "New rows, with age, dose")

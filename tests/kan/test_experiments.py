@@ -49,7 +49,7 @@ def test_a_table_is_learnt_and_new_rows_are_predicted_from_the_command_line(cli,
     age, dose, ward = read_model(Path("out/model.json")).effects()
     assert dose[-5] - dose[5] > np.ptp(age) and ward.argmax() == 0
 
-    rows = [[40, -4.5, "west", "=1+1"], [40, 99, "EAST", "b"], [None, 4, "moon", "c"]]
+    rows = [[40, -4.5, "west", "=1+1"], [40, 99, "ＥＡＳＴ", "b"], [None, 4, "moon", "c"]]
     new = written([row[::-1] for row in rows], "new.csv", HEADER[:4][::-1])
     run = cli("run", "kan.predict", "--set", "model=out/model.json", "--set", f"table={new}", "--json")
     table = read_table(run["artifacts"]["predictions"])

@@ -141,8 +141,12 @@ def sweep_pair(run: Run, axis: str) -> tuple[Figure, Figure]:
     series = {way: curve[arm]["accuracy"] for arm, way in _with_rates(run).items()}
     left = _majority_line(estimates(x, series, joined=True), run.data["majority"])
     points = [m if (m["value"] or 0) > 0 else None for m in curve[predicted.arm][predicted.metric]]
-    slope = run.metrics[predicted.arm][f"slope_in_{axis}"]["value"]
-    name = "Measured" if slope is None else f"Measured: slope {slope:.2f}"
+    slope = run.metrics[predicted.arm][f"slope_in_{axis}"]
+    name = (
+        "Measured"
+        if slope["value"] is None
+        else "Slope {value:.2f} ({low:.1f} to {high:.1f})".format(**slope)
+    )
     right = estimates(x, {name: points}, joined=True)
     right.update_traces(line_color=COLOURS[predicted.arm == "plain"])
     if shown := [(at, m["value"]) for at, m in zip(x, points, strict=True) if m]:
@@ -156,7 +160,9 @@ def sweep_pair(run: Run, axis: str) -> tuple[Figure, Figure]:
             name=f"Paper's order: {predicted.slope:g}",
         )
         heights = np.log10([*line, *(value for _, value in shown)])
-        right.update_yaxes(type="log", dtick="D2", range=[heights.min() - 0.3, heights.max() + 0.3])
+        right.update_yaxes(
+            type="log", dtick="D2", tickformat="~g", range=[heights.min() - 0.3, heights.max() + 0.3]
+        )
     for figure, y in ((left, "test accuracy"), (right, predicted.words)):
         styled(figure, axis, y, 340).update_xaxes(type="log", ticktext=[f"{at:g}" for at in x])
     return left, right

@@ -42,7 +42,7 @@ def _own(settings: Predict, model: Model) -> tuple[Model, Rows, Cells]:
     for column, numbers in zip(model.columns, values.T, strict=True):
         if not column.categories:  # as text, a negative number would be written as a guarded formula
             cells[table.require(column.name)] = [int(v) if v.is_integer() else v for v in numbers.tolist()]
-    return model, Rows(model.columns, values, y, model.label, model.classes, notes), cells
+    return model, Rows(model.columns, values, y, model.label, model.classes, table.notes + notes), cells
 
 
 def predict(settings: Predict, context: Context) -> Result:

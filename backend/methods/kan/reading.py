@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -54,7 +55,7 @@ def _key(text: str) -> str:
     """The same for Yes and YES, and for 1 and 1.0."""
     with suppress(ValueError):
         return repr(float(text.replace(",", ".")) + 0.0)
-    return " ".join(text.split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
 
 
 def _keys(table: Table, column: str) -> list[str | None]:

@@ -160,7 +160,7 @@ def train(settings: Train, context: Context) -> Result:
         context.warn(f"Delta is not below 1 / {len(task.y):,} rows, which makes the guarantee weak.")
     if len(task.test_y) == len(rows.y):
         context.warn("No row was held out, so the scores are those of the training rows.")
-    for note in [*rows.notes, *[NOT_PRIVATE] * (table is not None)]:
+    for note in [] if table is None else [*table.notes, *rows.notes, NOT_PRIVATE]:
         context.warn(note)
     data = {"losses": losses, "scored": int(np.count_nonzero(task.test_y))}
     return Result(metrics=metrics, data=data if table is None else data | {"fingerprint": fingerprint(table)})

@@ -71,6 +71,7 @@ def _curves(run: Run, model: Model) -> None:
     most = f" These are the {figures.MOST_PANELS} strongest." * (len(model.columns) > figures.MOST_PANELS)
     st.write(f"How each column moves the prediction, with the others spread evenly over their ranges.{most}")
     st.plotly_chart(figures.effects(model))
+    st.caption("With few rows or many columns, much of a curve is noise.")
     names = [column.name for column in model.columns]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.subheader("Edge curves", anchor=False)
@@ -94,7 +95,7 @@ def _release(run: Run, model: Model) -> None:
     text = statement(model)
     with st.container(horizontal=True, vertical_alignment="center"):
         for label, content, name in (
-            ("Model", Path(run.artifacts["model"]).read_bytes(), "model.json"),
+            ("Model file", Path(run.artifacts["model"]).read_bytes(), "model.json"),
             ("Privacy statement", text, "privacy-statement.txt"),
         ):
             st.download_button(label, content, name, icon=":material/download:", on_click="ignore")

@@ -72,7 +72,9 @@ def _form() -> None:
     with st.container():
         if upload and table:
             _warn_of_noise(len(table), settings)
-            book = _ledger(st.session_state[key][1], PurePath(upload.name).stem[:80], given)
+            book = _ledger(
+                st.session_state[key][1], _likely_name(st.session_state[key][0], upload.name), given
+            )
             after = book.spent(accounting.mu_of(settings.epsilon, settings.delta))
             note = f"{escape(book.name)} has spent ε {book.spent():.3g} of {book.budget:g}."
             note += f" This makes it {after:.3g}."
@@ -102,6 +104,15 @@ def _warn_of_noise(rows: int, settings: Train) -> None:
     noise = accounting.noise_scale(settings.clip, max(kept, 1), settings.steps, mu)
     if settings.learning_rate * noise * settings.steps**0.5 > 2:
         st.warning(f"With {rows:,} rows the noise may drown the model. Try fewer steps or a larger epsilon.")
+
+
+def _likely_name(earlier: dict[str, Any], filename: str) -> str:
+    """A table with the columns of an earlier one is probably about the same people."""
+    if earlier and (
+        book := ledger.named(earlier["ledger"] or PurePath(earlier["table"]).stem, ledger.ledgers())
+    ):
+        return book.name
+    return PurePath(filename).stem[:80]
 
 
 def _ledger(fingerprint: str, name: str, given: dict[str, Any]) -> ledger.Ledger:

@@ -97,7 +97,8 @@ def _curves(run: Run) -> None:
             place.plotly_chart(figure)
     st.caption(
         f"Means of {run.settings['repeats']} repeats, with 95% intervals. The paper gives the orders of "
-        "upper bounds for separable data, so only a dashed line's slope has meaning."
+        "upper bounds for separable data, so only a dashed line's slope has meaning. Means at or below 0 "
+        "are left off those charts."
     )
     with st.container(horizontal=True, vertical_alignment="center"):
         st.download_button(
