@@ -32,7 +32,7 @@ ALPHA, WARM_UP = 0.25, 50
 def main() -> None:
     peer = import_module("mabwiser.mab")
     outcomes = load(Replay.model_validate(dict(zip(("log", "models"), sys.argv[1:], strict=False))))
-    encoder, weights = Encoder.fit("surface", outcomes.questions), costs.WEIGHTS["quality"]
+    encoder, weights = Encoder.fit(Replay().features, outcomes.questions), costs.WEIGHTS["quality"]
     space, rounds = Space.fit(outcomes.models, outcomes.actions, encoder), np.arange(len(outcomes.questions))
     stream = Stream.of(outcomes, space, encoder(outcomes.questions), rounds, weights)
     rewards, opening = stream.rewards, at_random(stream, np.random.default_rng(0))[:WARM_UP]

@@ -74,7 +74,7 @@ def study(log: Path, models: Path) -> None:
             f"\n{log.name}, {objective}: best fixed {fixed.mean():.3f}; the first half's best {earlier:.3f}"
         )
         bests = [max((key for key in tried if key[0] == kind), key=tried.__getitem__) for kind in encoders]
-        for key in dict.fromkeys([*bests, ("surface", False, 0.25)]):
+        for key in bests:
             whole = streams(objective, *key[:2])
             late = [
                 row[half:][np.argsort(o[half:])] for row, o in zip(learnt(whole, key[2]), orders, strict=True)

@@ -11,6 +11,7 @@ from plotly.graph_objects import Figure
 from ...experiment import Metric
 from ...plotting import COLOURS, GREY, band, plain, styled
 from ...store.rows import Run
+from .actions import short
 
 _ARMS = {
     "uniscale": "UniScale",
@@ -53,12 +54,13 @@ def frontier(run: Run) -> Figure:
             hovertemplate=hover,
         )
         figure.add_scatter(
-            x=[points[-1]["cost"]],
-            y=[points[-1]["accuracy"]],
-            text=[plain(points[-1]["label"])],
+            x=[points[0]["cost"]],
+            y=[points[0]["accuracy"]],
+            text=[f"{plain(short(model))}   "],
             mode="text",
-            textposition="bottom right",
+            textposition="middle left",
             textfont={"color": GREY, "size": 11},
+            cliponaxis=False,
             legendgroup="fixed",
             showlegend=False,
             hoverinfo="skip",
@@ -75,10 +77,13 @@ def frontier(run: Run) -> Figure:
         )
     for arm in (arm for arm in _MAIN if arm in run.metrics):
         y = run.metrics[arm][measured]
+        above, below = (
+            abs((y[end] or 0) - (y["value"] or 0)) * (y[end] is not None) for end in ("high", "low")
+        )
         figure.add_scatter(
             x=[run.metrics[arm]["cost"]["value"]],
             y=[y["value"]],
-            error_y={"array": [y["high"] and y["high"] - (y["value"] or 0)], "thickness": 1},
+            error_y={"array": [above], "arrayminus": [below], "thickness": 1},
             text=[arm_name(arm)],
             mode="markers",
             marker={"color": _MAIN[arm], "size": 13, "symbol": "diamond"},
@@ -87,6 +92,9 @@ def frontier(run: Run) -> Figure:
         )
     free = any(x == 0 for trace in figure.data for x in trace.x)
     figure.update_xaxes(type="linear" if free else "log", dtick=None if free else "D2", tickformat="~g")
+    if not free and (spent := np.log10([x for trace in figure.data for x in trace.x if x])).size:
+        span = np.ptp(spent) or 1  # with room on the left for a model's name
+        figure.update_xaxes(range=[spent.min() - 0.17 * span, spent.max() + 0.03 * span])
     figure.update_yaxes(tickformat=".0%")
     return styled(figure, f"cost of a question ({run.data['unit']})", measured, 430)
 

@@ -25,7 +25,7 @@ class Learning(Settings):
     objective: Objective = Field("quality", description="Cost is 20% of the reward, or with 'cost' 80%.")
     cost_weight: float | None = Field(None, ge=0, le=1, description="Your own share of cost in the reward.")
     features: Kind = Field(
-        "surface",
+        "length",
         description="What the policy sees of a question: its length, its digits and signs too (surface), "
         "its words, or a MiniLM embedding.",
     )

@@ -39,6 +39,7 @@ def _verdict(run: Run) -> None:
         return
     word = "beats" if lead["low"] > 0 else "trails" if lead["high"] < 0 else "ties with"
     among = "" if "best-fixed" in run.metrics else " tried"
+    best = "picked anew after the change" if run.data.get("change") else escape(run.data["best"])
     trade = ""
     if run.experiment == REPLAY.name:
         right, cost = (
@@ -48,8 +49,7 @@ def _verdict(run: Run) -> None:
         trade = f"  \nAccuracy: {right[0]:.1%} against {right[1]:.1%}."
         trade += f" Mean cost: {wording.number(cost[0])} against {wording.number(cost[1])}."
     (st.success if word == "beats" else st.info)(
-        f"**UniScale {word} the best fixed setting{among}**, {escape(run.data['best'])}"
-        f"{' without drift' if run.data.get('change') else ''}. "
+        f"**UniScale {word} the best fixed setting{among}**, {best}. "
         f"Difference in reward: {lead['value']:+.3f} ({lead['low']:+.3f} to {lead['high']:+.3f}).{trade}"
     )
 

@@ -128,7 +128,10 @@ def _replay() -> None:
     left, right = st.columns(2)
     with left:
         given: dict[str, Any] = {"objective": _objective()}
-    given["drift"] = right.selectbox("What changes halfway", _DRIFTS, format_func=_DRIFTS.__getitem__)
+    about = "To follow a model that gets worse, set Memory under More settings."
+    given["drift"] = right.selectbox(
+        "What changes halfway", _DRIFTS, format_func=_DRIFTS.__getitem__, help=about
+    )
     more = _more(REPLAY, {}, ["log", "models", *given])
     settings = REPLAY.configure(None, given | more[0].changes())
     files = tuple(each.file_id if each else "" for each in (log, models))
