@@ -10,7 +10,7 @@ from .steps import click, downloaded, enter, press, sees, view
 pytestmark = pytest.mark.browser
 
 
-def test_a_table_is_trained_released_used_and_charged(app, tab, tmp_path):
+def trained(app, tab, tmp_path):
     (table := tmp_path / "clinic.csv").write_bytes(csv_bytes(HEADER, patients()))
     page = tab(f"{app.url}/kan")
     sees(page, "The example is public")
@@ -23,11 +23,21 @@ def test_a_table_is_trained_released_used_and_charged(app, tab, tmp_path):
         enter(page.get_by_role("spinbutton", name=label).first, str(value))
     click(page, "Train")
     sees(page, "For your eyes only")
+    return page, table
 
+
+def test_a_table_is_trained_and_released(app, tab, tmp_path):
+    page, _ = trained(app, tab, tmp_path)
     view(page, "Release")
     sees(page, "differentially private with epsilon = 1")
     model = json.loads(downloaded(page, "Model file").read_text())
     assert [(c["name"], c["low"], c["high"]) for c in model["columns"]] == [("age", 18, 90), ("dose", -5, 5)]
+    assert not app.has_torch()
+
+
+@pytest.mark.slow
+def test_a_model_is_used_and_charged(app, tab, tmp_path):
+    page, table = trained(app, tab, tmp_path)
     view(page, "Predict")
     sees(page, "New rows, with age, dose")
     page.locator("input[type=file]").first.set_input_files(table)
@@ -38,4 +48,3 @@ def test_a_table_is_trained_released_used_and_charged(app, tab, tmp_path):
     press(page, "All models")
     view(page, "Budgets")
     sees(page, "The budget is used up")
-    assert not app.has_torch()

@@ -142,11 +142,8 @@ def sweep_pair(run: Run, axis: str) -> tuple[Figure, Figure]:
     left = _majority_line(estimates(x, series, joined=True), run.data["majority"])
     points = [m if (m["value"] or 0) > 0 else None for m in curve[predicted.arm][predicted.metric]]
     slope = run.metrics[predicted.arm][f"slope_in_{axis}"]
-    name = (
-        "Measured"
-        if slope["value"] is None
-        else "Slope {value:.2f} ({low:.1f} to {high:.1f})".format(**slope)
-    )
+    value, low, high = (slope[end] or 0 for end in ("value", "low", "high"))
+    name = "Measured" if slope["value"] is None else f"Slope {value:.2f} ({low:.2f} to {high:.2f})"
     right = estimates(x, {name: points}, joined=True)
     right.update_traces(line_color=COLOURS[predicted.arm == "plain"])
     if shown := [(at, m["value"]) for at, m in zip(x, points, strict=True) if m]:

@@ -148,7 +148,9 @@ def _columns(table: Table, label: str, settings: Learning) -> tuple[list[Column]
     """The columns to learn from, and the text columns that were left out."""
     ranges, categories = _by_column(table, settings.ranges), _by_column(table, settings.categories)
     ignored = {label, *map(table.require, settings.ignore)}
-    columns, unranged, texts = [], [], []
+    columns: list[Column] = []
+    unranged: list[str] = []
+    texts: list[str] = []
     for name in (name for name in table.columns if name not in ignored):
         if name in ranges and name in categories:
             raise InputError(f"'{name}' has both a range and categories. Give it one or the other.")

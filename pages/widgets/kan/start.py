@@ -77,7 +77,7 @@ def _form() -> None:
             )
             after = book.spent(accounting.mu_of(settings.epsilon, settings.delta))
             note = f"{escape(book.name)} has spent ε {book.spent():.3g} of {book.budget:g}."
-            note += f" This makes it {after:.3g}."
+            note += f" This would make it {after:.3g}{', too much' * (after > book.budget * 1.000001)}."
             if not book.charges:
                 note = f"This spends ε {settings.epsilon:g} of {book.budget:g}."
 

@@ -63,8 +63,8 @@ def show() -> None:
     with result:
         if not (past := runs.latest(experiment=SWEEP.name, limit=20)):
             st.info(
-                "See what width, steps, ε and rows do, beside the paper's predictions. It takes about a "
-                "minute."
+                "See what width, steps, ε and rows do, beside the paper's predictions. It takes a "
+                "minute or two."
             )
             return
         run = runs.get(st.query_params.get("sweep", past[0].id))
