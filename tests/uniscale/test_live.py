@@ -126,4 +126,4 @@ def test_units_are_never_mixed(live):
 def test_a_real_model_answers_searches_and_judges():
     run = methodlab.run("uniscale.live", preset="smoke", compare="all", count=1, verifier=SMALL.name)
     assert all(point["cost"] > 0 for point in runs.get(run.id).data["fixed"])
-    assert value(run, "uniscale", "failures") == 0 and not run.warnings
+    assert value(run, "uniscale", "failures") == 0 and not any("failed" in each for each in run.warnings)

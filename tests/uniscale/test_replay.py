@@ -12,6 +12,7 @@ from methodlab.backend.methods.uniscale.actions import Action
 from methodlab.backend.methods.uniscale.bandit import LinUCB
 from methodlab.backend.methods.uniscale.costs import WEIGHTS
 from methodlab.backend.methods.uniscale.replay import load
+from methodlab.backend.methods.uniscale.router import needs_embedder
 from methodlab.backend.methods.uniscale.settings import Replay
 from methodlab.backend.methods.uniscale.space import Space
 from methodlab.backend.methods.uniscale.stream import Stream, at_random, best_fixed, oracle, play
@@ -218,4 +219,5 @@ def test_bad_feedback_or_a_bad_file_changes_nothing(router, tmp_path):
 @pytest.mark.model
 def test_embeddings_of_questions_and_actions(two_kinds):
     run = replay(two_kinds, features="embedding", action_text=True)
+    assert needs_embedder(Path(run.artifacts["policy"]))
     assert Router.load(run.artifacts["policy"]).choose(HARD).model == "large-70b"

@@ -7,6 +7,7 @@ import math
 import os
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from threading import RLock
 from typing import NamedTuple
@@ -90,7 +91,7 @@ class Router:
 
     def __init__(self, state: State, bandit: LinUCB) -> None:
         self._state, self._bandit, self._lock = state, bandit, RLock()
-        self._answerer: Answerer | None = None
+        self._open_chat = cache(open_chat)
         self._refresh()
 
     def _refresh(self) -> None:
@@ -182,12 +183,12 @@ class Router:
         """Choose, and call a live policy's models. If one model's calls fail, the next is tried."""
         if (effort := self._state.effort) is None:
             raise InputError("A replayed policy knows no endpoints. Use choose, and call the model yourself.")
-        self._answerer = self._answerer or Answerer(effort, open_chat)
+        answerer = Answerer(effort, self._open_chat)
         failures: dict[str, str] = {}
         while len(failures) < len(self.models):
             choice = self.choose(question, without=failures)
             try:
-                attempt = self._answerer.answer(question, choice.action, numeric)
+                attempt = answerer.answer(question, choice.action, numeric)
                 if attempt.text is None:
                     raise ModelError(attempt.error)
             except ModelError as error:
@@ -231,7 +232,7 @@ class Router:
                 {action[1:] for action in space.actions if model.search or action.candidates == 1}
             )
             state.space = space.extended(model, [Action(name, *each) for each in efforts])
-            state.effort, self._answerer = effort, None
+            state.effort = effort
             self._bandit.widen(state.space.width)
             return self._refresh()
 
@@ -248,6 +249,10 @@ class Router:
 def with_typical_cost(model: Model, effort: Effort, unit: str) -> Model:
     cost = costs.call_cost(model, unit, effort.intensity, 100, effort.max_tokens / 2, 1)
     return model.model_copy(update={"cost": cost})
+
+
+def needs_embedder(path: Path) -> bool:
+    return b'"kind": "embedding"' in path.read_bytes()
 
 
 def read_policy(path: Path) -> tuple[State, LinUCB]:

@@ -11,7 +11,7 @@ from methodlab.backend import wording
 from methodlab.backend.errors import InputError
 from methodlab.backend.methods.uniscale import figures, outcomes
 from methodlab.backend.methods.uniscale.experiments import LIVE, REPLAY
-from methodlab.backend.methods.uniscale.router import Router, read_policy
+from methodlab.backend.methods.uniscale.router import Router, needs_embedder
 from methodlab.backend.store import runs
 from methodlab.backend.store.runs import Run
 
@@ -105,11 +105,10 @@ def _choices(run: Run) -> None:
 
 def _policy(run: Run) -> None:
     live = run.experiment == LIVE.name
-    state, bandit = read_policy(Path(run.artifacts["policy"]))
-    # An embedding would load torch into the web process.
-    light = state.space.encoder.kind != "embedding"
+    path = Path(run.artifacts["policy"])
+    light = not needs_embedder(path)  # which would load torch into the web process
     if light and (question := st.text_input("Try a question", placeholder="Type one and press Enter")):
-        choice = Router(state, bandit).choose(question)
+        choice = Router.load(path).choose(question)
         st.write(f"It would use **{escape(choice.action.label)}**. {escape(choice.reason)}")
     shown = "choice.text" if live else "choice.model, choice.samples"
     st.code(_USE.format(call="answer" if live else "choose", shown=shown))
