@@ -56,7 +56,7 @@ def frontier(run: Run) -> Figure:
         figure.add_scatter(
             x=[points[0]["cost"]],
             y=[points[0]["accuracy"]],
-            text=[f"{plain(short(model))}   "],
+            text=[plain(short(model)) + "&nbsp;" * 3],
             mode="text",
             textposition="middle left",
             textfont={"color": GREY, "size": 11},
