@@ -81,7 +81,7 @@ class Recorder:
 
     def _accepted(self, changes: Changes) -> Changes:
         """The last changes as the experiment's `accept` leaves them."""
-        experiment = registry.experiments().get(self.run.experiment)
+        experiment = registry.find(self.run.experiment)
         if not experiment or not experiment.accept or not runs.report(self.run):
             return changes
         try:

@@ -15,10 +15,13 @@ from .experiment import Experiment, JournalKind
 T = TypeVar("T", bound=Experiment[Any] | JournalKind)
 
 
-def _declared(kind: type[T]) -> dict[str, T]:
-    built_in = [
-        f"{methods.__name__}.{package.name}.experiments" for package in pkgutil.iter_modules(methods.__path__)
-    ]
+@cache
+def _packages() -> list[str]:
+    return [package.name for package in pkgutil.iter_modules(methods.__path__)]
+
+
+def _declared(kind: type[T], only: str | None = None) -> dict[str, T]:
+    built_in = [f"{methods.__name__}.{name}.experiments" for name in _packages() if only in (None, name)]
     extra = filter(None, os.environ.get("METHODLAB_EXPERIMENTS", "").split(","))
     modules = map(importlib.import_module, [*built_in, f"{__package__}.chores", *extra])
     return {v.name: v for module in modules for v in vars(module).values() if isinstance(v, kind)}
@@ -43,7 +46,12 @@ def listed() -> list[Experiment[Any]]:
     return [each for each in experiments().values() if each.listed]
 
 
+def find(name: str) -> Experiment[Any] | None:
+    """Importing every method takes over a second, so the package that the name begins with is tried first."""
+    return _declared(Experiment, name.partition(".")[0]).get(name) or experiments().get(name)
+
+
 def experiment(name: str) -> Experiment[Any]:
-    if name not in experiments():
+    if not isinstance(name, str) or (found := find(name)) is None:
         raise unknown("experiment", name, (each.name for each in listed()))
-    return experiments()[name]
+    return found

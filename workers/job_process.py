@@ -17,7 +17,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from methodlab.backend import provenance, registry
+from methodlab.backend import provenance
 from methodlab.backend.jobs import execute
 from methodlab.backend.models import threads
 
@@ -71,7 +71,6 @@ def main() -> None:
             reports.flush()
         orders.follow_share()
 
-    registry.experiments()
     provenance.versions()
     while True:
         job = pickle.loads(orders.jobs.get())

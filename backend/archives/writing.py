@@ -75,7 +75,7 @@ def _collected(ids: Sequence[str]) -> tuple[bytes, dict[str, Path]]:
 
 def _disclosed(record: dict[str, Any]) -> dict[str, Any]:
     """Whatever a run computed, printed or kept may tell of its private data, unless it is declared safe."""
-    experiment, private = registry.experiments().get(record["experiment"]), record["private"]
+    experiment, private = registry.find(record["experiment"]), record["private"]
     safe = experiment.disclosed if experiment else ()
     metrics = {
         arm: {name: metric for name, metric in named.items() if f"metrics/{arm}/{name}" in safe}
