@@ -5,11 +5,13 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from methodlab import Study
+from methodlab import Router, Study
 from methodlab.backend import recording, running, sweeps
 from methodlab.backend.archives import manifest, reading
+from methodlab.backend.methods.kan.release import read_model
 from methodlab.backend.methods.lilo import exports
 from methodlab.backend.store import blobs, database, groups, migrations, runs, search, traces
 
@@ -84,3 +86,13 @@ def test_archive_1_imports_and_goes_on(toys):
     assert blobs.get(Study.open("kept").trial(1).picture).startswith(b"\x89PNG")
     running.work_on(runs.retry(runs.latest()[0].id).id)
     assert running.work_on(runs.answer(runs.latest()[0].id, "yes").id).data["diary"] == "123"
+
+
+def test_a_kan_model_predicts_as_it_did():
+    model = read_model(KEPT / "kan-model-1.json")
+    assert model.log_odds(np.array([[0.5, 0], [-0.5, 0]])) == pytest.approx([0.65947765, -0.29924514])
+
+
+def test_a_routing_policy_chooses_as_it_did():
+    choice = Router.load(KEPT / "uniscale-policy-1.json").choose("q1")
+    assert choice.model == "large-9b" and "0.816" in choice.reason

@@ -6,7 +6,7 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral, Number, Real
 
 # Text that already has apostrophes before such a sign gets one more, so that removing one is always right.
@@ -20,6 +20,15 @@ def csv_bytes(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes
     for row in rows:
         _write(out, row)
     return out.getvalue().encode("utf-8-sig", "replace")
+
+
+def metrics_csv(metrics: Mapping[str, Mapping[str, Mapping[str, object]]]) -> bytes:
+    rows = (
+        [arm, name, m["value"], m["low"], m["high"], 1]
+        for arm, own in metrics.items()
+        for name, m in own.items()
+    )
+    return csv_bytes(["arm", "metric", "value", "low", "high", "methodlab_format"], rows)
 
 
 def restore_formula(text: str) -> str:

@@ -82,6 +82,15 @@ def run_chooser(past: Sequence[Run], run: Run, title: Callable[[Run], str], **ke
         )
 
 
+def run_list(heading: str, found: Sequence[Run], label: Callable[[Run], str], if_none: str) -> None:
+    """Earlier runs, each of which opens on this page. `label` gives Markdown."""
+    st.subheader(heading, anchor=False)
+    for run in found:
+        st.button(label(run), key=run.id, type="tertiary", on_click=go, kwargs={"run": run.id})
+    if not found:
+        st.caption(f"None yet. {if_none}")
+
+
 def live(pulse: Callable[[], Hashable], shown: Hashable, draw: Callable[[], None]) -> None:
     """Call `draw` each second, and draw the whole page again once `pulse()` is no longer `shown`."""
     ticks, address = itertools.count(), st.query_params.to_dict()

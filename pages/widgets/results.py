@@ -9,7 +9,7 @@ import streamlit as st
 
 from methodlab.backend import registry, run_figures, wording
 from methodlab.backend.errors import InputError
-from methodlab.backend.files.exports import csv_bytes
+from methodlab.backend.files.exports import metrics_csv
 from methodlab.backend.store import runs, traces
 from methodlab.backend.store.runs import Run
 
@@ -29,13 +29,7 @@ def show(run: Run, arm_name: ArmName = lambda run, arm: arm) -> None:
         _curves(run)
     _metrics(run, arm_name)
     if run.metrics:
-        rows = [
-            [arm, name, m["value"], m["low"], m["high"], 1]
-            for arm, metrics in run.metrics.items()
-            for name, m in metrics.items()
-        ]
-        content = csv_bytes(["arm", "metric", "value", "low", "high", "methodlab_format"], rows)
-        st.download_button("Metrics (CSV)", content, f"{run.id}.csv", on_click="ignore")
+        st.download_button("Metrics (CSV)", metrics_csv(run.metrics), f"{run.id}.csv", on_click="ignore")
 
 
 def _so_far(run: Run, arm_name: ArmName) -> None:

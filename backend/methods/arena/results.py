@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
-from ...files.exports import csv_bytes
 from ...models.hub import DEFAULT_CHAT
 from ...store.rows import Run
 from . import logs
@@ -68,14 +67,6 @@ class Played:
         if found := self.log and next(logs.games(self.log, key), None):
             return found
         raise InputError("This game's log is missing, so it cannot be replayed.")
-
-    def metrics_csv(self) -> bytes:
-        rows = [
-            [arm, name, m["value"], m["low"], m["high"], 1]
-            for arm, metrics in self.metrics.items()
-            for name, m in metrics.items()
-        ]
-        return csv_bytes(["arm", "metric", "value", "low", "high", "methodlab_format"], rows)
 
 
 @cache

@@ -133,7 +133,9 @@ def items_of(case: Case) -> Items | Example:
             "l2 proves a chain of calls to a polynomial, and takes no table. For a table, use l1."
         )
     return (
-        Items(read_table(case.table, expect=[case.claims, case.oracle])) if case.table else Example(case.rows)
+        Items(read_table(case.table, expect=[case.claims, case.oracle], sheet=case.sheet))
+        if case.table
+        else Example(case.rows)
     )
 
 

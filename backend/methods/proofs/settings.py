@@ -15,6 +15,7 @@ PERSON = "person"
 
 class Case(Terms):
     table: Path | None = Field(None, description="One item a row. By default, generated sums to mark.")
+    sheet: str | None = Field(None, description="The sheet of a workbook.")
     claims: str = Field("claims", description="The column of claimed answers: 0 and 1, or yes and no.")
     oracle: str = Field("oracle", description=f"Who knows the truth: a column, a chat model, or '{PERSON}'.")
     rows: int = Field(

@@ -10,6 +10,7 @@ from plotly.graph_objects import Figure
 
 from methodlab.backend import submitting
 from methodlab.backend.experiment import Metric
+from methodlab.backend.files.exports import metrics_csv
 from methodlab.backend.methods.arena import figures
 from methodlab.backend.methods.arena.diagnosis import THRESHOLD, spread, title
 from methodlab.backend.methods.arena.matches import PERSON
@@ -79,7 +80,7 @@ def show(played: Played) -> None:
         st.caption(f"Means for one game over {played.settings.seeds} seeds, with 95% intervals.")
     with st.container(horizontal=True):
         st.download_button(
-            "Measures (CSV)", played.metrics_csv(), f"arena-{played.id}.csv", on_click="ignore"
+            "Measures (CSV)", metrics_csv(played.metrics), f"arena-{played.id}.csv", on_click="ignore"
         )
         if played.log and played.log.is_file():
             st.download_button(

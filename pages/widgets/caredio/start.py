@@ -16,7 +16,7 @@ from methodlab.backend.methods.caredio.experiments import BUILD, LIGHT, TRIM
 from methodlab.backend.methods.caredio.settings import NONE
 from methodlab.backend.store import search
 
-from .. import tables
+from .. import jobs, tables
 from ..feedback import act, escape, go, problems, reporting
 from ..forms import Fields
 from ..models import model_picker
@@ -40,13 +40,14 @@ def show() -> None:
         with st.container(border=True), reporting():
             _form(_JOBS[job])
     with past:
-        st.subheader("Your data sets", anchor=False)
-        found, _ = search.find(search.Query(experiments=[BUILD.name, TRIM.name]), 12)
-        for run in found:
-            label = f"**{escape(run.name or run.settings['culture'])}** · {when(run.created)} · {run.status}"
-            st.button(label, key=run.id, type="tertiary", on_click=go, kwargs={"run": run.id})
-        if not found:
-            st.caption("None yet. The form holds an example with two invented communities.")
+        jobs.run_list(
+            "Your data sets",
+            search.find(search.Query(experiments=[BUILD.name, TRIM.name]), 12)[0],
+            lambda run: (
+                f"**{escape(run.name or run.settings['culture'])}** · {when(run.created)} · {run.status}"
+            ),
+            "The form holds an example with two invented communities.",
+        )
     st.caption(
         "After Yao et al., “CAReDiO”, ICML 2026, [arXiv 2504.08820](https://arxiv.org/abs/2504.08820)."
     )

@@ -15,7 +15,7 @@ from methodlab.backend.methods.kan.examples import TITLES
 from methodlab.backend.methods.kan.experiments import TRAIN
 from methodlab.backend.methods.kan.settings import Train
 
-from .. import tables
+from .. import jobs, tables
 from ..feedback import act, escape, go, problems, reporting
 from ..forms import Fields
 from . import models
@@ -29,13 +29,12 @@ def show() -> None:
     with form, st.container(border=True), reporting():
         _form()
     with past:
-        st.subheader("Your models", anchor=False)
-        for run in (found := models.recent(12)):
-            st.button(
-                escape(models.line(run)), key=run.id, type="tertiary", on_click=go, kwargs={"run": run.id}
-            )
-        if not found:
-            st.caption("None yet. Press Train to try an example.")
+        jobs.run_list(
+            "Your models",
+            models.recent(12),
+            lambda run: escape(models.line(run)),
+            "Press Train to try an example.",
+        )
 
 
 def _earlier(table: Table) -> dict[str, Any]:

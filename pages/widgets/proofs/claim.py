@@ -68,6 +68,7 @@ def _form() -> None:
         st.caption("With no file: generated sums, such as 7 + 5 = 12, each marked right or wrong.")
     claims = st.selectbox("Claimed answers", items.bit_columns)
     given = {"claims": claims} | _oracle(items, [column for column in items.bit_columns if column != claims])
+    given["sheet"] = items.table.sheet if isinstance(items, Items) else None
     left, right = st.columns(2)
     share = left.number_input(
         "Rule: at least this % are 1", 0.0, 100.0, None, 1.0, "%g", placeholder="just the count"

@@ -17,7 +17,7 @@ from methodlab.backend.methods.uniscale.experiments import LIVE, REPLAY
 from methodlab.backend.methods.uniscale.settings import CHECKER, LARGE, NONE, SMALL
 from methodlab.backend.store import search
 
-from .. import tables
+from .. import jobs, tables
 from ..feedback import act, escape, go, problems, reporting
 from ..forms import Fields
 from ..models import model_picker
@@ -44,13 +44,12 @@ def show() -> None:
         with st.container(border=True), reporting():
             _live() if view == "Run live" else _replay()
     with past:
-        st.subheader("Your runs", anchor=False)
-        found, _ = search.find(search.Query(experiments=[REPLAY.name, LIVE.name]), 12)
-        for run in found:
-            label = f"**{escape(title(run))}** · {when(run.created)} · {run.status}"
-            st.button(label, key=run.id, type="tertiary", on_click=go, kwargs={"run": run.id})
-        if not found:
-            st.caption("None yet. Press Replay to try a simulated log.")
+        jobs.run_list(
+            "Your runs",
+            search.find(search.Query(experiments=[REPLAY.name, LIVE.name]), 12)[0],
+            lambda run: f"**{escape(title(run))}** · {when(run.created)} · {run.status}",
+            "Press Replay to try a simulated log.",
+        )
     st.caption(
         "After Huang et al., “UniScale”, ICML 2026, [arXiv 2605.30898](https://arxiv.org/abs/2605.30898)."
     )
