@@ -59,7 +59,7 @@ class Fields:
     def draw(self, name: str, note: str = "") -> None:
         schema, kind, value = self.schemas[name], self._kind(name), self._shown(name)
         label = label_of(name) + note
-        common: dict[str, Any] = {"key": f"{self._key}-{name}", "help": schema.get("description")}
+        common: dict[str, Any] = {"key": f"{self._key}-setting-{name}", "help": schema.get("description")}
         if self.is_file(name):
             st.file_uploader(label, accept_multiple_files=kind == "files", **common)
         elif kind == "choice":
@@ -94,7 +94,7 @@ class Fields:
         changed: dict[str, Any] = {}
         for name, schema in self.schemas.items():
             value = st.session_state.get(
-                f"{self._key}-{name}", self._shown(name) if not self.is_file(name) else None
+                f"{self._key}-setting-{name}", self._shown(name) if not self.is_file(name) else None
             )
             if self.is_file(name):
                 uploads = value if isinstance(value, list) else [value] if value else []

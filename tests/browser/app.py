@@ -75,7 +75,7 @@ def chromium():
         flags = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
         context = browser.new_context(viewport={"width": 1440, "height": 1400})
-        context.set_default_timeout(120_000)
+        context.set_default_timeout(75_000)
         context.on("page", follow)
         yield context
         browser.close()

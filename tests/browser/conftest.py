@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from .app import CHROMIUM, App, chromium
 
-expect.set_options(timeout=180_000)  # the longest wait is for a model to download and load
+expect.set_options(timeout=75_000)
 
 
 def pytest_collection_modifyitems(items):

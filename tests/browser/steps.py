@@ -7,6 +7,8 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from tests.waiting import eventually
 
+#: Milliseconds, for a step in which a model may have to download and load.
+LOADING = 300_000
 _awaiting = set()
 
 
@@ -79,8 +81,8 @@ def choose(page, label, option):
     eventually(attempt, 60)
 
 
-def sees(place, text):
-    expect(place.get_by_text(text).locator("visible=true").first).to_be_visible()
+def sees(place, text, timeout=None):
+    expect(place.get_by_text(text).locator("visible=true").first).to_be_visible(timeout=timeout)
 
 
 def downloaded(page, name):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from .steps import choose, click, downloaded, enter, press, sees, view
+from .steps import LOADING, choose, click, downloaded, enter, press, sees, view
 
 pytestmark = [pytest.mark.browser, pytest.mark.model]
 
@@ -24,7 +24,7 @@ def test_a_file_is_trimmed_reviewed_and_exported(app, tab, tmp_path):
     choose(page, "Model", "none")
     sees(page, "About 0 calls")
     click(page, "Score and trim")
-    sees(page, "2 pairs were selected, not 12")
+    sees(page, "2 pairs were selected, not 12", LOADING)
 
     view(page, "Review")
     sees(page, "2 not reviewed")

@@ -8,7 +8,7 @@ from methodlab.backend.files.exports import csv_bytes
 from methodlab.backend.methods.dove import example
 
 from .app import App
-from .steps import choose, click, enter, sees, settled, view
+from .steps import LOADING, choose, click, enter, sees, settled, view
 
 pytestmark = pytest.mark.browser
 
@@ -24,8 +24,7 @@ def drawn(page, key):
 
 
 @pytest.mark.model
-def test_from_two_tables_to_maps_passages_and_an_edited_codebook_with_no_network(tab, tmp_path, monkeypatch):
-    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")  # UMAP places 100 points sooner than it compiles
+def test_from_two_tables_to_maps_passages_and_an_edited_codebook_with_no_network(tab, tmp_path):
     rows = [(f"{text} {MARKUP}", "Peru") for text in community("Monastery", 45)]
     rows += [(text, "Malta") for text in community("Start-up city", 30)] + [("Be kind.", "Chad")] * 3
     (tmp_path / "people.csv").write_bytes(csv_bytes(["Essay", "Where"], rows))
@@ -43,16 +42,18 @@ def test_from_two_tables_to_maps_passages_and_an_edited_codebook_with_no_network
         sees(page, "1 group: founder 30")
         page.reload()
         sees(page, "3 groups: Peru 45")
+        settled(page)
+        page.get_by_text("More settings").click()
+        page.get_by_text("Text map", exact=True).click()  # UMAP takes a minute to compile
         click(page, "Score")
-        sees(page, "Closest to Malta")
+        sees(page, "Closest to Malta", LOADING)
         sees(page, "'Chad' (only 3 texts)")
         sees(page, "Human ceiling")
 
         view(page, "Maps")
         drawn(page, "space")
         expect(page.locator(".st-key-dove-world .js-fill").first).to_be_attached()
-        choose(page, "Look inside", "Peru")
-        sees(page, "Subgroup 1")
+        sees(page, "no map of its texts")
 
         view(page, "Gaps")
         choose(page, "Against", "Peru")
@@ -81,5 +82,7 @@ def test_from_two_tables_to_maps_passages_and_an_edited_codebook_with_no_network
         page.goto(f"{app.url}/dove?showcase=un&view=maps")
         sees(page, "not what a people believes")
         drawn(page, "world")
+        choose(page, "Look inside", "Nigeria")
+        sees(page, "Subgroup 1")
         assert not app.has_torch()
     assert fetched and all(url.startswith((app.url, "blob:", "data:")) for url in fetched)

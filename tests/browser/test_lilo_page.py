@@ -14,7 +14,7 @@ from tests.serve import free_port
 from tests.waiting import eventually
 
 from .app import App
-from .steps import choose, click, enter, sees, view
+from .steps import LOADING, choose, click, enter, sees, view
 
 pytestmark = [pytest.mark.browser, pytest.mark.model]
 
@@ -36,10 +36,10 @@ def test_the_whole_loop_from_a_table_survives_a_refresh_a_second_tab_and_a_resta
         expect(page.get_by_label("What do you want?")).to_have_value(goal)
         click(page, "Start the study")
         best = max((row for row in past if row["cost"] <= 20), key=lambda row: row["gain"])
-        sees(page, f"Best so far: trial {past.index(best) + 1}")
-        sees(page, "Cost at most 20 €")
-        sees(page, "Yield as high as possible")
-        sees(page, "SmolLM2")
+        sees(page, f"Best so far: trial {past.index(best) + 1}", LOADING)
+        sees(page, "Cost at most 20 €", LOADING)
+        sees(page, "Yield as high as possible", LOADING)
+        sees(page, "SmolLM2", LOADING)
 
         other = tab(page.url)
         click(page, "Enter results")
@@ -61,7 +61,7 @@ def test_the_whole_loop_from_a_table_survives_a_refresh_a_second_tab_and_a_resta
 
         other.get_by_label("Say more").fill("Forget the yield. **Minimise** the cost :smile:")
         click(other, "Say")
-        sees(other, "Best so far: trial 14")
+        sees(other, "Best so far: trial 14", LOADING)
         sees(other, re.compile(r"\*\*Minimise\*\* the cost :.?smile:"))
         other.get_by_text("Pick between any two trials").click()
         other.locator(".st-key-better-1 button").click()
@@ -99,7 +99,7 @@ def test_a_form_names_a_wrong_range_and_a_small_space_is_used_up(app, tab):
     sees(page, "low (5) must be below high (3)")
     enter(page.get_by_label("Low", exact=True).first, "1")
     click(page, "Start the study")
-    sees(page, "2 to measure")
+    sees(page, "2 to measure", LOADING)
     click(page, "Propose more")
     sees(page, "used up with this last setting")
     click(page, "Propose more")
@@ -127,7 +127,7 @@ def test_two_tabs_edit_one_remark_and_a_wish_is_made_hard(app, tab):
     study.import_trials(rows(8))
     study.say("cost under 20")
     first, second = (tab(f"{app.url}/lilo?study={study.id}") for _ in range(2))
-    sees(first, "meets cost at most 20")
+    sees(first, "meets cost at most 20", LOADING)
     for page, text in ((first, "cost under 25"), (second, "cost under 30")):
         page.locator("[class*=st-key-remark-][class*=-edit] button").locator("visible=true").click()
         enter(page.get_by_label("Reword it"), text)
@@ -148,7 +148,7 @@ def test_two_tabs_edit_one_remark_and_a_wish_is_made_hard(app, tab):
 def test_the_compression_example_measures_itself(app, tab):
     page = tab(f"{app.url}/lilo")
     page.get_by_role("button", name="Image compression").locator("visible=true").click()
-    sees(page, "Best so far")
+    sees(page, "Best so far", LOADING)
     expect(page.locator("[data-testid=stImage] img").first).to_be_visible()
     click(page, "Propose and measure")
     sees(page, "Round 2 · 8 measured")
@@ -191,11 +191,12 @@ def test_an_endpoint_is_saved_tested_and_made_the_judge(app, tab):
         sees(page, "Same verdict when swapped")
 
 
+@pytest.mark.slow
 def test_the_benchmark_page_runs_its_smoke_preset(app, tab):
     page = tab(f"{app.url}/lilo-benchmark")
     view(page, "smoke")
     # For a moment the page holds the fields of both presets.
     expect(page.locator('input[aria-label="Judge"][value="oracle"]')).to_be_visible()
     click(page, "Run")
-    sees(page, "LILO with oracle labels (upper bound)")
+    sees(page, "LILO with oracle labels (upper bound)", LOADING)
     assert "run=" in page.url and not app.has_torch()

@@ -9,7 +9,7 @@ from methodlab.backend.models.endpoints import save_endpoint
 from tests.chat_server import ChatServer
 from tests.vs.scripted import item_schema, obedient
 
-from .steps import choose, click, enter, sees, view
+from .steps import LOADING, choose, click, enter, sees, view
 
 pytestmark = [pytest.mark.browser, pytest.mark.model]
 WORDS = "velvet anchor tiger radio glacier pickle thunder orchid cement waltz lantern goblin sofa tax".split()
@@ -35,7 +35,7 @@ def test_from_a_prompt_to_live_responses_to_a_data_set(app, tab):
         click(page, "Compare")
         sees(page, markup)  # while the lists are still held back
         go_on.set()
-        sees(page, "Responses (CSV)")
+        sees(page, "Responses (CSV)", LOADING)
         sees(page, "VS-Standard is above Direct")
         sees(page, "× 30")
         assert len(server.requests) == 42

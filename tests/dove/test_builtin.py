@@ -91,6 +91,12 @@ def test_facts_and_other_languages_are_named_as_the_cause(table):
 
 
 @pytest.mark.slow
+def test_the_map_of_texts_finds_subgroups():
+    texts = sound(methodlab.run("dove.score", "smoke", text_map=True)).data["texts"]
+    assert len(texts["subgroups"]) > 1
+
+
+@pytest.mark.slow
 def test_other_languages_and_scripts_are_matched_by_their_values(table):
     family = ["I look after my old parents.", "My family comes first.", "Relatives must support each other."]
     nature = ["Save the forests and the seas.", "We must stop global warming.", "Wildlife needs protecting."]

@@ -62,6 +62,7 @@ def test_chat_models_play_both_sides_and_the_judge_never_sees_the_utility():
 
 
 @pytest.mark.model
+@pytest.mark.slow
 def test_the_builtin_judge_understands_the_scripted_speaker():
     run = methodlab.run("lilo.benchmark", "smoke", judge="builtin", methods=["lilo"], replicates=1)
     assert run.metrics["lilo"]["label_agreement"]["value"] > 0.65  # chance is 0.5, and near-ties count

@@ -187,7 +187,7 @@ class Player {
     if (!same) {
       this.network = new Network(this.find, film, (seat) => this.pin(seat === this.pinned ? null : seat));
       this.grid();
-      Object.assign(this, { pinned: null, playing: !STILL, listed: null });
+      Object.assign(this, { pinned: null, playing: !STILL || film.live, listed: null });
       this.at = STILL ? this.last : film.live ? Math.max(this.last - film.team.length, 0) : 0;
     }
     if (!same || grown) {

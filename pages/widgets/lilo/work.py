@@ -37,7 +37,7 @@ class Work:
 
     def __post_init__(self) -> None:
         # Taken first: if anything changes while the rest is read, the next tick draws the page again.
-        self._shown = self._pulse()
+        self._shown, self._steps_before = self._pulse(), self._steps()
         self.study, self.rounds = Study(self.journal, _reads=False), Rounds(self.journal)
         self.state: State = self.rounds.state()
         self.analysis: Analysis | None = self.rounds.kept_analysis()
@@ -155,7 +155,7 @@ class Work:
         return next(
             (
                 run.warnings
-                for run in self._steps()
+                for run in self._steps_before  # a later one's trials are not in `state`
                 if run.settings["action"] == "propose" and run.status == "succeeded"
             ),
             [],
