@@ -13,7 +13,11 @@ from ..errors import ModelError
 from ..home import home
 from ..store import runs
 
-_CONFIG, _WEIGHTS = "adapter_config.json", "adapter_model.safetensors"
+CONFIG, WEIGHTS = "adapter_config.json", "adapter_model.safetensors"
+#: A folder within an adapter's, with the adapter that was merged into the base before it was trained.
+BENEATH = "beneath"
+#: A file within an adapter's folder, whose first line says why it must not serve as a model.
+KEEP_APART = "do-not-merge.txt"
 
 
 def located(name: str) -> Path | None:
@@ -23,20 +27,32 @@ def located(name: str) -> Path | None:
             raise ModelError(f"Run {name.removeprefix('run:')} has made no adapter.")
         return Path(path)
     folder = Path(name).expanduser()
-    return folder if (folder / _CONFIG).is_file() and not (folder / "config.json").exists() else None
+    return folder if (folder / CONFIG).is_file() and not (folder / "config.json").exists() else None
+
+
+def base_of(adapter: Path) -> str:
+    """The name of the model that an adapter was trained on."""
+    try:
+        name = json.loads((adapter / CONFIG).read_bytes())["base_model_name_or_path"]
+    except (OSError, ValueError, LookupError, TypeError, RecursionError):
+        name = None
+    if not name or not isinstance(name, str) or not (adapter / WEIGHTS).is_file():
+        raise ModelError(f"An adapter needs {WEIGHTS}, and an {CONFIG} that names its base: {adapter}.")
+    if located(name):
+        raise ModelError(f"The base of the adapter {adapter} is itself an adapter, '{name}'.")
+    return name
+
+
+def refuse_unmergeable(adapter: Path) -> None:
+    if (adapter / KEEP_APART).exists():
+        raise ModelError((adapter / KEEP_APART).read_text("utf-8", "replace")[:400].partition("\n")[0])
 
 
 def merged(adapter: Path, fetch: Callable[[str], Path]) -> Path:
     """A folder in the cache with the base's weights plus the adapter's."""
-    try:
-        config, weights = (adapter / _CONFIG).read_bytes(), (adapter / _WEIGHTS).read_bytes()
-        name = str(json.loads(config)["base_model_name_or_path"])
-    except (OSError, ValueError, LookupError, TypeError):
-        raise ModelError(
-            f"An adapter needs {_WEIGHTS}, and an {_CONFIG} that names its base: {adapter}."
-        ) from None
-    if located(name):
-        raise ModelError(f"The base of the adapter {adapter} is itself an adapter, '{name}'.")
+    name = base_of(adapter)
+    refuse_unmergeable(adapter)
+    config, weights = (adapter / CONFIG).read_bytes(), (adapter / WEIGHTS).read_bytes()
     base = fetch(name)
     digest = hashlib.sha256(config + weights + str(base.resolve()).encode()).hexdigest()
     if not (folder := home() / "cache" / "merged" / digest[:24]).exists():

@@ -90,6 +90,16 @@ def memory(device: str) -> int:
     return psutil.virtual_memory().total
 
 
+def free_memory(device: str) -> int:
+    """How many more bytes this process could take."""
+    if device.startswith("cuda"):
+        import torch
+
+        unused = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+        return torch.cuda.mem_get_info(device)[0] + unused
+    return psutil.virtual_memory().available
+
+
 def best_precision(device: str) -> Precision:
     """The fastest way to hold weights in 16 bits. Emulated bfloat16 is several times too slow."""
     import torch

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -22,6 +22,11 @@ PASS_TOKENS = 384  # more is no faster, and delays the texts that are being writ
 RESTING_SLOTS = 1536  # kept between batches, for the next one that starts the same way
 _HEADROOM = 48  # slots left for each running text before another joins
 _REMEMBERED = 64
+
+#: A text's tokens, the first that a pass computes, and how many it computes.
+Span = tuple[list[int], int, int]
+#: Is told before each pass what its rows are, in their order.
+Watch = Callable[[Sequence[Span]], object]
 
 
 @dataclass(eq=False)
@@ -48,6 +53,7 @@ class Engine:
 
     #: How many lanes it is worth handing over at once.
     width = 64
+    watch: Watch | None = None
 
     def __init__(self, network: Any, device: str, precision: devices.Precision) -> None:
         network.set_attn_implementation(attention.NAME)
@@ -102,6 +108,7 @@ class Engine:
 
     def _advance(self, lanes: Sequence[Lane]) -> tuple[dict[Lane, Tensor], int]:
         runs: list[Run] = []
+        spans: list[Span] = []
         tokens: list[int] = []
         positions: list[int] = []
         fresh: dict[int, int] = {}  # slot to its row in this pass
@@ -128,12 +135,15 @@ class Engine:
                 new = self._take(count)
                 lane.slots = np.concatenate([lane.slots, new])
                 runs.append(Run(lane.slots, count, len(tokens)))
+                spans.append((lane.tokens, done, count))
                 fresh.update((slot, row) for row, slot in enumerate(new.tolist(), len(tokens)))
                 tokens += lane.tokens[done : done + count]
                 positions += range(done, done + count)
             if rows := [fresh[slot] for slot in lane.slots[first:].tolist()]:
                 asked[lane] = rows
 
+        if self.watch:
+            self.watch(spans)
         kept = sorted({row for rows in asked.values() for row in rows}) or [0]
         logits = self.network(
             input_ids=torch.tensor([tokens], device=self._device),

@@ -61,9 +61,26 @@ def fetch(name: str, progress: Progress = silent) -> Path:
         folder = adapters.merged(adapter, lambda base: fetch(base, progress))
     else:
         folder = on_disk(name) or _download(name, progress)
+    note_revision(name, folder)
+    return folder
+
+
+def note_revision(name: str, folder: Path) -> None:
     if (used := revisions.get()) is not None and name not in used:
         used[name] = _revision(folder)
-    return folder
+
+
+def stored_size(name: str) -> int:
+    """The bytes of a model's weights, without downloading them; 0 where the hub does not say."""
+    from huggingface_hub import snapshot_download
+
+    if folder := on_disk(name):
+        return sum(file.stat().st_size for file in folder.glob("*.safetensors"))
+    try:
+        files = snapshot_download(name, allow_patterns="model*.safetensors", dry_run=True, etag_timeout=5)
+    except Exception:  # the download that follows names the cause
+        return 0
+    return sum(file.file_size or 0 for file in files)
 
 
 def _revision(folder: Path) -> str:

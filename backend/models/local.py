@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import cached_property, lru_cache
@@ -42,11 +43,12 @@ class LocalModel:
         self.folder = folder
         self.device = device or devices.best_device()
         self._precision = precision
+        self._lent: Engine | PlainEngine | None = None
         logging.disable_progress_bar()
-        with self._loading():
-            self._config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
+        with self.loading():
+            self.config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
             self.tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-        self.context_length: int = getattr(self._config.get_text_config(), "max_position_embeddings", 2048)
+        self.context_length: int = getattr(self.config.get_text_config(), "max_position_embeddings", 2048)
         #: How many tokens have run through the network, as against being shared or found in its cache.
         self.tokens_computed = 0
 
@@ -137,7 +139,7 @@ class LocalModel:
         try:
             configured = GenerationConfig.from_pretrained(self.folder).eos_token_id
         except OSError:
-            configured = GenerationConfig.from_model_config(self._config).eos_token_id
+            configured = GenerationConfig.from_model_config(self.config).eos_token_id
         stops = [self.tokenizer.eos_token_id, *(configured if isinstance(configured, list) else [configured])]
         return frozenset(stop for stop in stops if stop is not None)
 
@@ -182,10 +184,18 @@ class LocalModel:
     def decode(self, tokens: list[int]) -> str:
         return self.tokenizer.decode(tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False)
 
+    def through(self, engine: Engine | PlainEngine) -> LocalModel:
+        """This model with another network, such as one in training."""
+        other = copy.copy(self)
+        other._lent = engine
+        return other
+
     def engine(self, precision: Precision | None = None) -> Engine | PlainEngine:
         """The loaded network, by default the one that writes."""
+        if self._lent:
+            return self._lent
         chosen = precision or self.precision
-        if chosen in ("upcast", "int8") and not speeds_up(self._config):
+        if chosen in ("upcast", "int8") and not speeds_up(self.config):
             # Such a network may read its layers' weights directly, so they stay as transformers makes them.
             chosen = "float32" if chosen == "upcast" else devices.plain_precision(self.device)
         size = int(warm.size_on_disk(self.folder) * devices.RELATIVE_SIZE.get(chosen, 1))
@@ -214,15 +224,16 @@ class LocalModel:
             engine.rest()
 
     def _load(self, precision: Precision) -> Engine | PlainEngine:
-        with self._loading():
-            if speeds_up(self._config):
+        with self.loading():
+            if speeds_up(self.config):
                 return Engine(
                     load_causal(self.folder, self.device, precision, packed=True), self.device, precision
                 )
             return PlainEngine(load_causal(self.folder, self.device, precision), self.device)
 
     @contextmanager
-    def _loading(self) -> Iterator[None]:
+    def loading(self) -> Iterator[None]:
+        """Gives the cause when the folder's files cannot be loaded."""
         try:
             yield
         except Exception as error:  # a damaged or foreign folder fails in many libraries' own ways

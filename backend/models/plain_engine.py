@@ -10,13 +10,14 @@ import torch
 from torch import Tensor
 from transformers import DynamicCache
 
-from .engine import Lane
+from .engine import Lane, Watch
 
 
 class PlainEngine:
     """Offers what `Engine` does. Only the latest text is kept."""
 
     width = 1
+    watch: Watch | None = None
 
     def __init__(self, network: Any, device: str) -> None:
         self.network = network
@@ -32,6 +33,8 @@ class PlainEngine:
             self._cache, self._cached = None, []  # an interrupted pass leaves the cache half written
             count = len(lane.tokens) - lane.wanted
             fresh = torch.tensor([lane.tokens[kept:]], device=self._device)
+            if self.watch:
+                self.watch([(lane.tokens, kept, len(lane.tokens) - kept)])
             output = self.network(input_ids=fresh, cache=cache, use_cache=True, logits_to_keep=count)
             self._cache, self._cached = output.get("cache"), list(lane.tokens)
         return {lane: output.logits[0, -count:].float().cpu()}, len(lane.tokens) - kept

@@ -16,6 +16,14 @@ from .devices import Precision
 
 # Layers that read the same input. As one int8 layer, they round it once.
 _SIBLINGS = (("q_proj", "k_proj", "v_proj"), ("gate_proj", "up_proj"))
+_OFFSET_LOGITS = ("gpt2", "gpt_neox")
+
+
+def centre_logits(model: Any) -> None:
+    """Some logits share an offset of about 100, where bfloat16 counts in halves. Softmax ignores it."""
+    if model.config.model_type in _OFFSET_LOGITS:
+        head = model.get_output_embeddings()
+        head.weight = nn.Parameter(head.weight - head.weight.mean(0), requires_grad=False)
 
 
 def load_causal(folder: Path, device: str, precision: Precision, *, packed: bool = False) -> Any:
@@ -31,10 +39,9 @@ def load_causal(folder: Path, device: str, precision: Precision, *, packed: bool
         folder, dtype="auto" if replaced else dtype, use_safetensors=True, trust_remote_code=False
     )
     model.eval().requires_grad_(False)
-    head, delicate = model.get_output_embeddings(), model.config.model_type in ("gpt2", "gpt_neox")
-    if delicate and precision not in ("float32", "upcast"):
-        # Their logits share an offset of about 100, where bfloat16 counts in halves. Softmax ignores it.
-        head.weight = nn.Parameter(head.weight - head.weight.mean(0), requires_grad=False)
+    head, delicate = model.get_output_embeddings(), model.config.model_type in _OFFSET_LOGITS
+    if precision not in ("float32", "upcast"):
+        centre_logits(model)
     if not replaced:
         return model.to(device)
 

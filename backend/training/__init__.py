@@ -1,1 +1,4 @@
-"""Fine-tuning with LoRA: examples, losses and the loop. Only `recipe` imports without torch."""
+"""Fine-tuning with LoRA: examples, passes, losses and the resumable loop.
+
+`recipe`, `examples`, `stages` and `drills` import without torch.
+"""

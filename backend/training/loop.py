@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import torch
 from safetensors.torch import load_file, save_file
@@ -14,62 +14,68 @@ from torch import Tensor
 
 from ..errors import InputError
 from ..experiment import Context
-from .examples import Example, batch_of, passes
-from .lora import reply_log_probs
+from .examples import batch_of
+from .losses import Loss
 from .recipe import Recipe
+from .trainee import Trainee
 
 T = TypeVar("T")
 
 CHECKPOINT_SECONDS = 30.0
-
-#: Yields a batch's loss in parts that add up to it. Each is sent back before the next is worked out.
-Loss = Callable[[Sequence[T]], Iterator[Tensor]]
-
-
-def supervised(network: Any, recipe: Recipe) -> Loss[Example]:
-    """The mean over all the batch's reply tokens, however it is split into passes."""
-
-    def loss(batch: Sequence[Example]) -> Iterator[Tensor]:
-        tokens = sum(each.counted for each in batch)
-        for group in passes(batch, len, recipe.pass_tokens):
-            yield -reply_log_probs(network, group).sum() / tokens
-
-    return loss
+#: Saving a large adapter takes long, and is done seldom enough to cost at most this share of the time.
+SAVING_SHARE = 0.05
 
 
 def fit(
-    network: Any,
+    trainee: Trainee,
     items: Sequence[T],
     loss: Loss[T],
     recipe: Recipe,
     context: Context,
     after_epoch: Callable[[int], object] = lambda step: None,
+    *,
+    until: float = 1.0,
 ) -> None:
-    """Train the parameters that need gradients. It owns the run's checkpoint, and goes on from it."""
-    trained = {name: parameter for name, parameter in network.named_parameters() if parameter.requires_grad}
-    optimizer = torch.optim.AdamW(trained.values(), weight_decay=recipe.weight_decay)
-    steps, saved = recipe.steps(len(items)), time.monotonic()
+    """Train the adapter, for the share `until` of its schedule. It owns the context's checkpoint."""
+    trained: dict[str, Tensor] = dict(trainee.trained)
+    optimizer = torch.optim.AdamW(
+        trained.values(), betas=(0.9, recipe.beta2), weight_decay=recipe.weight_decay, fused=True
+    )
+    steps, due = recipe.steps(len(items)), time.monotonic() + CHECKPOINT_SECONDS
+    last = math.ceil(until * steps)
     if context.restored_files:
         _restore(context.restored_files, trained, optimizer)
-    for step in range(context.restored["step"] if context.restored_files else 0, steps):
-        network.train()
+    for step in range(context.restored["step"] if context.restored_files else 0, last):
+        trainee.network.train()
         torch.manual_seed(context.seed * steps + step)  # for dropout
         total = 0.0
         for part in loss(batch_of(items, recipe.batch, step, context.seed)):
             part.backward()
             total += part.item()
-            context.progress(step / steps, f"Training, step {step + 1} of {steps}")
-        if not math.isfinite(total + torch.nn.utils.clip_grad_norm_(trained.values(), 1.0).item()):
-            raise InputError(f"The loss was no longer finite at step {step + 1}. Try a lower learning rate.")
+            context.progress(0.95 * step / last, f"Training, step {step + 1} of {last}")
+        norm = torch.nn.utils.clip_grad_norm_(trained.values(), 1.0, foreach=True).item()
+        if not math.isfinite(total + norm):
+            raise InputError(_not_finite(step, "loss" if not math.isfinite(total) else "gradient"))
         optimizer.param_groups[0]["lr"] = recipe.rate(step, steps)
         optimizer.step()
         optimizer.zero_grad()
         context.curve("loss", step + 1, total, arm="training")
         if (step + 1) % (steps // recipe.epochs) == 0:
             after_epoch(step + 1)
-        if time.monotonic() - saved > CHECKPOINT_SECONDS:
+        if (began := time.monotonic()) >= due:
             context.checkpoint({"step": step + 1}, _saved(context.folder, trained, optimizer))
-            saved = time.monotonic()
+            taken = time.monotonic() - began
+            due = began + (CHECKPOINT_SECONDS and max(CHECKPOINT_SECONDS, taken / SAVING_SHARE))
+    trainee.network.eval()
+
+
+def _not_finite(step: int, what: str) -> str:
+    if not step:
+        return f"The {what} is not finite before any training, so the model's own weights or outputs are not."
+    return (
+        f"The {what} was no longer finite at step {step + 1}, which was not applied. Try a lower learning "
+        "rate, or the precision float32. The last checkpoint is kept."
+    )
 
 
 def _saved(folder: Path, trained: dict[str, Tensor], optimizer: torch.optim.Optimizer) -> Path:
@@ -86,6 +92,4 @@ def _restore(file: Path, trained: dict[str, Tensor], optimizer: torch.optim.Opti
         if part == "value":
             trained[name].data.copy_(value)
         else:
-            optimizer.state[trained[name]][part] = (
-                value.clone() if part == "step" else value.to(trained[name], copy=True)
-            )
+            optimizer.state[trained[name]][part] = value.to(trained[name].device, copy=True)

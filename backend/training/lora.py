@@ -1,85 +1,116 @@
-"""A frozen network with a LoRA adapter, and the log-probabilities it gives to replies."""
+"""peft's LoRA adapters: adding, loading, saving and stacking them."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import json
+import shutil
 from pathlib import Path
 from typing import Any
 
 import torch
-from peft import LoraConfig, get_peft_model
+from peft import LoraConfig, PeftModel, get_peft_model
+from peft.tuners.lora import LoraLayer
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from ..errors import ModelError
-from ..models import devices, warm
-from ..models.local import LocalModel
-from .examples import Example, passes
+from ..models.adapters import BENEATH, CONFIG, WEIGHTS
 from .recipe import Recipe
 
 # The query and value projections, or the layer that holds them together with the keys'.
 _TARGETS = (("q_proj", "v_proj"), ("c_attn",), ("qkv_proj",), ("query_key_value",))
+_A, _B = ".lora_A.weight", ".lora_B.weight"
 
 
-def with_adapter(model: LocalModel, recipe: Recipe, seed: int) -> Any:
-    """The base weights in 16 bits where that is fast, and the adapter's in float32."""
-    from transformers import AutoModelForCausalLM
+def added(network: Any, recipe: Recipe) -> Any:
+    """The adapter's weights are float32, whatever the network's are."""
+    from transformers.pytorch_utils import Conv1D
 
-    warm.clear()  # one model in memory
-    half = devices.best_precision(model.device) == "bfloat16"
-    with model._loading():
-        network = AutoModelForCausalLM.from_pretrained(
-            model.folder, dtype=torch.bfloat16 if half else torch.float32, use_safetensors=True
-        )
-    layers = {name.rpartition(".")[2] for name, _ in network.named_modules()}
-    if (targets := next((each for each in _TARGETS if layers >= set(each)), None)) is None:
-        raise ModelError(f"The attention layers of {model.folder} are of a kind that cannot be adapted here.")
+    head = network.get_output_embeddings()
+    linear = {
+        name.rpartition(".")[2]: type(module)
+        for name, module in network.named_modules()
+        if isinstance(module, torch.nn.Linear | Conv1D) and module is not head
+    }
+    some = next((each for each in _TARGETS if linear.keys() >= set(each)), ())
+    if not (targets := sorted(linear if recipe.adapt == "all" else some)):
+        raise ModelError("The model's attention is of an unknown kind. Set adapt to all.")
     if recipe.recompute:
-        network.activation_checkpointing_enable()
+        network.activation_checkpointing_enable({"use_reentrant": False})
     config = LoraConfig(
         r=recipe.rank,
         lora_alpha=recipe.alpha,
         lora_dropout=recipe.dropout,
-        target_modules=list(targets),
-        fan_in_fan_out=network.config.model_type == "gpt2",
+        use_rslora=recipe.stabilised,
+        target_modules=targets,
+        fan_in_fan_out=Conv1D in linear.values(),
         task_type="CAUSAL_LM",
     )
-    torch.manual_seed(seed)
-    return get_peft_model(network, config).to(model.device)
+    vars(network).pop("peft_config", None)  # left by an adapter that was unloaded
+    return get_peft_model(network, config)
 
 
-def save(network: Any, base: str, folder: Path) -> None:
-    """A folder that plain peft loads. It names the base as the user did, not by its path in a cache."""
-    network.peft_config["default"].base_model_name_or_path = base
-    network.save_pretrained(folder, save_embedding_layers=False)
+def loaded(network: Any, adapter: Path) -> Any:
+    vars(network).pop("peft_config", None)
+    try:
+        config = LoraConfig.from_pretrained(adapter)
+        config.alora_invocation_tokens = None  # a gate does that job, also in packed passes
+        return PeftModel.from_pretrained(network, adapter, config=config, torch_device="cpu")
+    except Exception as error:  # a damaged or foreign adapter fails in many ways
+        raise ModelError(f"The adapter {adapter.name} does not load on its base: {error!s:.300}") from None
+
+
+def merged(network: Any, adapter: Path) -> Any:
+    return loaded(network, adapter).merge_and_unload().requires_grad_(False)
+
+
+def layers(network: Any) -> list[Any]:
+    return [each for each in network.modules() if isinstance(each, LoraLayer) and "default" in each.lora_A]
+
+
+def save(peft: Any, base: str, folder: Path) -> None:
+    """It names the base as the user did, not by its path in a cache."""
+    peft.peft_config["default"].base_model_name_or_path = base
+    peft.save_pretrained(folder, save_embedding_layers=False)
     (folder / "README.md").unlink(missing_ok=True)  # an empty template
 
 
-def reply_log_probs(network: Any, examples: Sequence[Example]) -> Tensor:
-    """For each example, the sum over its reply's tokens. Logits are worked out only where they count."""
-    device, width = network.device, max(map(len, examples))
-    # Padding comes last, where no real token attends to it, so it needs no mask.
-    ids = torch.tensor([each.tokens + [0] * (width - len(each)) for each in examples], device=device)
-    places = [(row, t) for row, each in enumerate(examples) for t in range(each.start, len(each))]
-    rows, columns = torch.tensor(places, device=device).T
-    # Through a hook, so that whatever the architecture does to its logits afterwards is still done.
-    hook = network.get_output_embeddings().register_forward_pre_hook(
-        lambda _, inputs: inputs[0][rows, columns - 1][None]
-    )
+def amend(folder: Path, **changes: Any) -> None:
+    config = json.loads((folder / CONFIG).read_bytes()) | changes
+    (folder / CONFIG).write_text(json.dumps(config, indent=2), "utf-8")
+
+
+def copy(adapter: Path, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in (CONFIG, WEIGHTS):
+        shutil.copyfile(adapter / name, folder / name)
+
+
+def factors(adapter: Path) -> dict[str, tuple[Tensor, Tensor]] | None:
+    """Each layer's (A, B) with the scale folded into B; None unless that is all the adapter does."""
     try:
-        with devices.mixed_precision(device.type):
-            logits = network(input_ids=ids, attention_mask=torch.ones_like(ids), use_cache=False).logits[0]
-    finally:
-        hook.remove()
-    each_token = -torch.nn.functional.cross_entropy(logits.float(), ids[rows, columns], reduction="none")
-    return each_token.new_zeros(len(examples)).index_add(0, rows, each_token)
+        config, weights = json.loads((adapter / CONFIG).read_bytes()), load_file(adapter / WEIGHTS)
+    except SafetensorError as error:
+        raise ModelError(f"The weights of the adapter {adapter.name} are damaged: {error!s:.200}") from None
+    plain = config.get("peft_type") == "LORA" and weights and all(name.endswith((_A, _B)) for name in weights)
+    if not plain or config.get("rank_pattern") or config.get("alpha_pattern"):
+        return None
+    scale = config["lora_alpha"] / config["r"] ** (0.5 if config.get("use_rslora") else 1)
+    names = [name.removesuffix(_A) for name in weights if name.endswith(_A)]
+    return {name: (weights[name + _A].float(), scale * weights[name + _B].float()) for name in names}
 
 
-def losses(network: Any, examples: Sequence[Example], pass_tokens: int) -> list[float]:
-    """Each example's mean loss on its reply, in nats a token, without dropout."""
-    found: dict[int, float] = {}
-    network.eval()
-    with torch.no_grad():
-        for group in passes(range(len(examples)), lambda i: len(examples[i]), pass_tokens):
-            sums = reply_log_probs(network, [examples[i] for i in group]).tolist()
-            found |= {i: -total / examples[i].counted for i, total in zip(group, sums, strict=True)}
-    return [found[i] for i in range(len(examples))]
+def stack(folder: Path, beneath: Path) -> None:
+    """Make the adapter in `folder` do the work of both, since B₁A₁ + B₂A₂ = [B₁ B₂][A₁; A₂]."""
+    both = [each or {} for each in (factors(beneath), factors(folder))]
+    rank, weights = sum(max(len(a) for a, _ in each.values()) for each in both), {}
+    for name in (names := sorted({name for each in both for name in each})):
+        a, b = zip(*(each[name] for each in both if name in each), strict=True)
+        missing = rank - sum(map(len, a))
+        weights[name + _A] = torch.nn.functional.pad(torch.cat(a), (0, 0, 0, missing))
+        weights[name + _B] = torch.nn.functional.pad(torch.cat(b, 1), (0, missing))
+    save_file(weights, folder / WEIGHTS, {"format": "pt"})
+    targets = [name.removeprefix("base_model.model.") for name in names]
+    amend(folder, r=rank, lora_alpha=rank, use_rslora=False, target_modules=targets)
+    copy(beneath, folder / BENEATH)

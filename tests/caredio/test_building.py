@@ -105,7 +105,7 @@ def test_trimming_chat_lines_with_a_model_for_the_contrast(build, server, tmp_pa
         ("question,answer\nA?,B.", {}, "nothing to contrast with"),
         ("culture,text\nY,Hello.\nZ,Bye.", {}, "no culture in the file called 'X'"),
         ("question,reply text\nA?,B.", {}, "answer"),
-        ('{"messages": [{"role": "human", "content": "hi"}]}\n{"messages": []}', {}, "the role 'human'"),
+        ('{"messages": [{"role": "guest", "content": "hi"}]}\n{"messages": []}', {}, "the role 'guest'"),
         ('{"messages": ["hi"]}\n{"messages": []}', {}, "not a list of messages"),
     ],
 )

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...errors import InputError
 from ...experiment import Context, Metric, Result
-from ...models import adapters, embeddings
+from ...models import embeddings
 from ...models.chat import Request
 from ...texts import whole_sentences
 from . import inputs, prompts
@@ -18,8 +18,8 @@ EXAMPLE_CULTURE = "Farming village"
 
 
 def align(settings: Align, context: Context) -> Result:
-    from ...models.local import local_model
-    from ...training import examples, loop, lora
+    from ...training import examples, loop, losses
+    from ...training.trainee import Trainee
 
     pairs, blank = inputs.pairs(settings.dataset)
     pairs = [pair for pair in pairs if settings.dataset or pair.culture == EXAMPLE_CULTURE]
@@ -27,22 +27,13 @@ def align(settings: Align, context: Context) -> Result:
         raise InputError(
             f"The file holds {len(cultures)} cultures. Select one's pairs with caredio.trim first."
         )
-    if adapters.located(base := settings.model.partition(":")[2].strip()):
-        raise InputError(f"{settings.model} is an adapter already. Train on its base model.")
-    model = local_model(base, context.progress)
+    trainee = Trainee(settings.model, context.progress, settings.precision)
+    speaker = examples.Speaker(trainee.model, settings.max_tokens)
 
     # By question, so that no held-out question is also trained on.
     questions = list(dict.fromkeys(pair.question for pair in pairs))
     kept_back = set(random.Random(context.seed).sample(questions, int(settings.held_out * len(questions))))
-    made = [
-        (
-            examples.example(
-                model, Request(p.question, settings.system).messages(), p.answer, settings.max_tokens
-            ),
-            p,
-        )
-        for p in pairs
-    ]
+    made = [(speaker.example(Request(p.question, settings.system).messages(), p.answer), p) for p in pairs]
     training, held_out = (
         [e for e, p in made if e.counted and (p.question in kept_back) is back] for back in (False, True)
     )
@@ -54,17 +45,19 @@ def align(settings: Align, context: Context) -> Result:
         )
 
     context.progress(0, "Loading the model")
-    network = lora.with_adapter(model, settings, context.seed)
+    trainee.fresh(settings, context.seed)
 
     def measure(step: int) -> list[float]:
-        if found := lora.losses(network, held_out, settings.pass_tokens):
+        if found := losses.mean_losses(trainee, held_out, settings.pass_tokens):
             context.curve("loss", step, float(np.mean(found)), arm="held out")
         return found
 
-    before, trained_before = measure(0), lora.losses(network, training, settings.pass_tokens)
-    loop.fit(network, training, loop.supervised(network, settings), settings, context, measure)
-    after, trained_after = (lora.losses(network, each, settings.pass_tokens) for each in (held_out, training))
-    lora.save(network, base, context.artifact("adapter", "adapter"))
+    before, trained_before = measure(0), losses.mean_losses(trainee, training, settings.pass_tokens)
+    loop.fit(trainee, training, losses.supervised(trainee, settings.pass_tokens), settings, context, measure)
+    after, trained_after = (
+        losses.mean_losses(trainee, each, settings.pass_tokens) for each in (held_out, training)
+    )
+    trainee.save(context.artifact("adapter", "adapter"))
     metrics = {
         "adapter": {
             "held_out_loss": Metric.of(after),

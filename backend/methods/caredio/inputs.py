@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import random
 import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
 from ...errors import InputError
+from ...files import conversations
 from ...files.exports import restore_formula
 from ...files.tables import Table, read_table
 
@@ -18,7 +18,6 @@ GENERAL = "General"
 _QUESTION = ("question", "questions", "prompt", "instruction", "input")
 _ANSWER = ("answer", "response", "completion", "output", "text")
 _TOPIC = ("topic", "topics", "theme", "category")
-_ROLES = {"system", "developer", "user", "assistant", "tool"}
 _LONGEST = 20_000
 _ATTRIBUTES = {
     "sex": ("female", "male"),
@@ -129,14 +128,10 @@ def pairs(source: Source | None, *, questions_needed: bool = True) -> tuple[list
 
 
 def _last_exchange(text: str | None, where: str) -> tuple[str, str]:
-    try:
-        said = [(each["role"].strip().lower(), each["content"].strip()) for each in json.loads(text or "[]")]
-    except (ValueError, LookupError, TypeError, AttributeError):
-        raise InputError(
-            f"{where} is not a list of messages, each with a role and text as its content."
-        ) from None
-    for role in {role for role, _ in said} - _ROLES:
-        raise InputError(f"{where} has the role '{role:.40}'. The roles are user, assistant and system.")
+    if not (
+        said := [(each["role"], each["content"]) for each in conversations.turns(text or "", where)]
+    ) and text not in (None, "[]"):
+        raise InputError(f"{where} is not a list of messages, each with a role and text as its content.")
     ends = [i for i in range(1, len(said)) if (said[i - 1][0], said[i][0]) == ("user", "assistant")]
     return (said[ends[-1] - 1][1], said[ends[-1]][1]) if ends else ("", "")
 
