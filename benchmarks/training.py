@@ -173,9 +173,10 @@ def main() -> None:
             print(f"{side} failed: {done.stderr.strip().splitlines()[-1]}")
             continue
         own = found[side] = json.loads(done.stdout.splitlines()[-1])
+        speed, memory = (found["ours"][name] / own[name] for name in ("speed", "memory"))
         print(
             f"{side:22} {own['speed']:6.0f} tokens/s  {own['memory']:.2f} GB  loss {own['loss']:.3f}  ours: "
-            f"{found['ours']['speed'] / own['speed']:.2f} × the speed, {found['ours']['memory'] / own['memory']:.2f} × the memory",
+            f"{speed:.2f} × the speed, {memory:.2f} × the memory",
             flush=True,
         )
 

@@ -61,6 +61,11 @@ def view(page, name):
     page.get_by_role("radio", name=name, exact=True).locator("visible=true").first.click()
 
 
+def upload(box, path):
+    settled(box)
+    box.set_input_files(path)
+
+
 def choose(page, label, option):
     """A list shuts if the page scrolls or shifts under it, and is then opened again."""
     box = page.get_by_role("combobox", name=label).locator("visible=true").first

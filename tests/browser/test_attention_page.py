@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from .steps import click, downloaded, press, sees, settled, view
+from .steps import click, downloaded, press, sees, settled, upload, view
 
 pytestmark = pytest.mark.browser
 
@@ -23,7 +23,7 @@ def test_from_the_guided_scenes_to_own_tokens_an_address_and_an_export(app, tab,
     sees(page, "The widest is 108°")
     press(page, "Upload or edit tokens")
     (tmp_path / "mine.csv").write_text("Word;x;y\n<b>far</b>;2;0\n*near*;1;0,5\nlow;-1;-1\n")
-    page.locator("input[type=file]").set_input_files(tmp_path / "mine.csv")
+    upload(page.locator("input[type=file]"), tmp_path / "mine.csv")
     click(page, "Use these 3 tokens")
     sees(page, "Not “*near*”.")
     expect(page.get_by_role("dialog")).to_have_count(0)

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from .steps import LOADING, choose, click, downloaded, enter, press, sees, view
+from .steps import LOADING, choose, click, downloaded, enter, press, sees, upload, view
 
 pytestmark = [pytest.mark.browser, pytest.mark.model]
 
@@ -19,7 +19,7 @@ def test_a_file_is_trimmed_reviewed_and_exported(app, tab, tmp_path):
         "Culture;Question;Answer\nHill;Rest?;We *never* rest before the goats do.\nHill;Food?;Food is good.\n"
         "Coast;Rest?;The tide decides.\nCoast;Food?;Food is good.\n"
     )
-    page.locator("input[type=file]").first.set_input_files(tmp_path / "pairs.csv")
+    upload(page.locator("input[type=file]").first, tmp_path / "pairs.csv")
     sees(page, "About 8 calls")
     choose(page, "Model", "none")
     sees(page, "About 0 calls")

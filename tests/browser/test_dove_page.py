@@ -8,7 +8,7 @@ from methodlab.backend.files.exports import csv_bytes
 from methodlab.backend.methods.dove import example
 
 from .app import App
-from .steps import LOADING, choose, click, enter, sees, settled, view
+from .steps import LOADING, choose, click, enter, sees, settled, upload, view
 
 pytestmark = pytest.mark.browser
 
@@ -34,11 +34,11 @@ def test_from_two_tables_to_maps_passages_and_an_edited_codebook_with_no_network
         page.on("request", lambda request: fetched.append(request.url))
         click(page, "Score")
         sees(page, "Add your texts or choose a model first")
-        page.locator(".st-key-dove-file-humans input").set_input_files(tmp_path / "people.csv")
+        upload(page.locator(".st-key-dove-file-humans input"), tmp_path / "people.csv")
         choose(page, "Group", "Where")
         sees(page, "3 groups: Peru 45, Malta 30, Chad 3")
         settled(page)
-        page.locator(".st-key-dove-file-candidates input").set_input_files(tmp_path / "founder.csv")
+        upload(page.locator(".st-key-dove-file-candidates input"), tmp_path / "founder.csv")
         sees(page, "1 group: founder 30")
         page.reload()
         sees(page, "3 groups: Peru 45")

@@ -5,7 +5,7 @@ import pytest
 from methodlab.backend.files.exports import csv_bytes
 from tests.kan.conftest import HEADER, patients
 
-from .steps import click, downloaded, enter, press, sees, view
+from .steps import click, downloaded, enter, press, sees, upload, view
 
 pytestmark = pytest.mark.browser
 
@@ -14,7 +14,7 @@ def trained(app, tab, tmp_path):
     (table := tmp_path / "clinic.csv").write_bytes(csv_bytes(HEADER, patients()))
     page = tab(f"{app.url}/kan")
     sees(page, "The example is public")
-    page.locator("input[type=file]").first.set_input_files(table)
+    upload(page.locator("input[type=file]").first, table)
     sees(page, "Public ranges")
     click(page, "Train")
     sees(page, "Give a low and a high for 'age', 'dose'")
@@ -40,7 +40,7 @@ def test_a_model_is_used_and_charged(app, tab, tmp_path):
     page, table = trained(app, tab, tmp_path)
     view(page, "Predict")
     sees(page, "New rows, with age, dose")
-    page.locator("input[type=file]").first.set_input_files(table)
+    upload(page.locator("input[type=file]").first, table)
     sees(page, "60 rows, 5 columns")
     click(page, "Predict")
     sees(page, "of 60 rows are predicted to be Yes")

@@ -14,7 +14,7 @@ from tests.serve import free_port
 from tests.waiting import eventually
 
 from .app import App
-from .steps import LOADING, choose, click, enter, sees, view
+from .steps import LOADING, choose, click, enter, sees, settled, upload, view
 
 pytestmark = [pytest.mark.browser, pytest.mark.model]
 
@@ -27,7 +27,7 @@ def test_the_whole_loop_from_a_table_survives_a_refresh_a_second_tab_and_a_resta
     goal = "The cost must stay under 20 euros, and get as much out of each batch as you can"
     with App() as app:
         page = tab(f"{app.url}/lilo")
-        page.locator("input[type=file]").set_input_files(tmp_path / "mixes.csv")
+        upload(page.locator("input[type=file]"), tmp_path / "mixes.csv")
         enter(page.get_by_label("What do you want?"), goal)
         eventually(
             lambda: page.wait_for_timeout(100) or goal in str(drafts.load(page.url.partition("draft=")[2]))
@@ -55,7 +55,7 @@ def test_the_whole_loop_from_a_table_survives_a_refresh_a_second_tab_and_a_resta
             page.get_by_role("button", name="Run sheet for the bench").click()
         sheet = download.value.path().read_text("utf-8-sig").replace(",,,pending", ",50,1,pending")
         (tmp_path / "sheet.csv").write_text(sheet, "utf-8")
-        page.locator("input[type=file]").last.set_input_files(tmp_path / "sheet.csv")
+        upload(page.locator("input[type=file]").last, tmp_path / "sheet.csv")
         click(page, "Import")
         sees(page, "1 trial updated")
 
@@ -63,7 +63,10 @@ def test_the_whole_loop_from_a_table_survives_a_refresh_a_second_tab_and_a_resta
         click(other, "Say")
         sees(other, "Best so far: trial 14", LOADING)
         sees(other, re.compile(r"\*\*Minimise\*\* the cost :.?smile:"))
+        settled(other)
         other.get_by_text("Pick between any two trials").click()
+        sees(other, "The other")
+        settled(other)
         other.locator(".st-key-better-1 button").click()
         sees(other, "You preferred trial")
         for name, text in (

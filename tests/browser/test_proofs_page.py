@@ -2,7 +2,7 @@ import pytest
 
 import methodlab
 
-from .steps import click, downloaded, enter, press, sees, view
+from .steps import click, downloaded, enter, press, sees, upload, view
 
 pytestmark = pytest.mark.browser
 
@@ -11,7 +11,7 @@ def test_a_person_is_the_oracle_for_a_table_and_the_transcript_replays(app, tab,
     methodlab.run("proofs.verify", rows=8)  # so that there is a list of runs, whose titles change
     page = tab(f"{app.url}/proofs")
     (tmp_path / "marks.csv").write_text("Essay;Passed\n<b>One</b> *good*;yes\n<b>Two</b> *good*;yes\n")
-    page.locator("input[type=file]").first.set_input_files(tmp_path / "marks.csv")
+    upload(page.locator("input[type=file]").first, tmp_path / "marks.csv")
     sees(page, "At most 2 of 2")
     view(page, "Me")
     click(page, "Verify")
@@ -28,7 +28,7 @@ def test_a_person_is_the_oracle_for_a_table_and_the_transcript_replays(app, tab,
     view(page, "Replay")
     sees(page, "A saved transcript")
     (tmp_path / "changed.json").write_text(saved.replace('"value": [2]', '"value": [1]', 1))
-    page.locator("input[type=file]").last.set_input_files(tmp_path / "changed.json")
+    upload(page.locator("input[type=file]").last, tmp_path / "changed.json")
     click(page, "Check it")
     sees(page, "has been changed since it was saved")
     view(page, "Plan")

@@ -8,7 +8,7 @@ from methodlab.backend.store import labels, runs, search
 from tests.waiting import eventually
 
 from .app import App
-from .steps import choose, click, downloaded, enter, press, sees, settled, view
+from .steps import choose, click, downloaded, enter, press, sees, settled, upload, view
 
 pytestmark = [pytest.mark.browser, pytest.mark.usefixtures("toys")]
 
@@ -97,7 +97,7 @@ def test_from_a_sweep_to_a_comparison_the_trash_and_back(tab, tmp_path):
         click(page, "Remove for good")
         sees(page, "Freed")
         assert search.find(search.Query(deleted=True), 1)[1] == 0
-        page.locator("input[type=file]").set_input_files(archive)
+        upload(page.locator("input[type=file]"), archive)
         sees(page, "Imported 1 run.")
         assert runs.get(filed.id).note == "Mine." and not app.has_torch()
 

@@ -2,7 +2,7 @@ import pytest
 
 from methodlab import Router
 
-from .steps import click, downloaded, enter, sees, settled, view
+from .steps import click, downloaded, enter, sees, settled, upload, view
 
 pytestmark = pytest.mark.browser
 
@@ -15,7 +15,7 @@ def test_a_log_with_a_gap_is_replayed_and_its_policy_used(app, tab, tmp_path):
     rows = [f"Add {n}.;1;1;1" if n % 2 else f"{'Think hard. ' * 9};0;0;1" for n in range(150)]
     (tmp_path / "log.csv").write_text("\n".join(["Question;a-1b;b-7b;c-70b", "Add.;1;;1", *rows]))
     settled(page)
-    page.locator("input[type=file]").first.set_input_files(tmp_path / "log.csv")
+    upload(page.locator("input[type=file]").first, tmp_path / "log.csv")
     sees(page, "The log has 1 gap")
     click(page, "Replay")
     sees(page, "UniScale beats the best fixed setting")
