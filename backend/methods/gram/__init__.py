@@ -1,0 +1,1 @@
+"""Gradient-routed auxiliary modules (Roland et al., Modular Pretraining Enables Access Control)."""

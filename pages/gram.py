@@ -1,0 +1,29 @@
+"""GRAM: train a language model with a switch for each topic, try the switches, and export a profile."""
+
+from __future__ import annotations
+
+import streamlit as st
+
+from . import Page
+from .widgets.gram import result, start
+
+
+def render() -> None:
+    if "run" in st.query_params:
+        result.show(st.query_params["run"])
+        return
+    st.title("GRAM", anchor=False)
+    st.write("Train one language model with a switch for each topic, and give each audience its own profile.")
+    start.show()
+    st.caption("After Roland et al., *Modular Pretraining Enables Access Control*, ICML 2026.")
+
+
+PAGE = Page(
+    "GRAM",
+    "gram",
+    "toggle_on",
+    render,
+    order=63,
+    purpose="Pretrain a language model whose knowledge of chosen topics sits in modules. Switch or fade "
+    "them, and export a model without the ones that you withhold.",
+)

@@ -1,0 +1,1 @@
+"""The GRAM page's parts."""
