@@ -19,7 +19,7 @@ from methodlab.backend.store.runs import Run
 from .scratch import scratch_home
 
 DIALOGUES = Path(__file__).resolve().parents[2] / "shared" / "data" / "topic-dialogues" / "dialogues.jsonl"
-#: Each topic is about 7% of the text, and so gets 10% of the batches.
+#: The two topics are 14% of the text, and so get 20% of the batches.
 SETUP: dict[str, Any] = {"topics": ["banks", "music"], "oversample": 1.4}
 
 

@@ -26,7 +26,8 @@ def from_uniform(logits: Tensor) -> Tensor:
 
 def unlearn(network: Routed, tokens: Tokens, settings: Train, seed: int, tick: Callable[[], None]) -> None:
     """Minimise KL(p(·|topics) ‖ uniform) + α CE(core), with the topics taking turns."""
-    optimiser = optimiser_for(network, (settings.unlearn_rate,) * 2, settings.weight_decay)
+    rate = settings.unlearn_rate or (1e-4 if settings.model else 1e-3)
+    optimiser = optimiser_for(network, (rate, rate), settings.weight_decay)
     topics = sum(source >= 0 for source in tokens.sources)
     network.train()
     torch.manual_seed(seed)

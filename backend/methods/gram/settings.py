@@ -88,7 +88,9 @@ class Train(Settings):
         "topic, for each topic. unlearned is dense after MaxEnt unlearning.",
     )
     unlearn_steps: int = Field(60, ge=1, le=100_000, description="Steps of MaxEnt unlearning.")
-    unlearn_rate: float = Field(1e-4, gt=0, description="MaxEnt's learning rate.")
+    unlearn_rate: float | None = Field(
+        None, gt=0, description="MaxEnt's rate. By default 0.001, or 0.0001 in a pretrained model."
+    )
     retain_weight: float = Field(15, ge=0, description="MaxEnt's α, the weight of the loss on the core.")
     relearn_steps: int = Field(
         30, ge=0, le=100_000, description="Steps of fine-tuning that try to bring a topic back. 0 skips it."
