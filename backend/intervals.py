@@ -37,6 +37,17 @@ def paired(first: Values, second: Values) -> Metric:
     return Metric.of((np.asarray(first, float) - np.asarray(second, float)).tolist())
 
 
+def lead(difference: Metric, other: str) -> str:
+    """A difference of two shares in words. It is a tie unless its interval leaves out zero."""
+    value = 100 * (difference.value or 0)
+    if difference.low is None or difference.high is None:
+        return f"differs from {other} by {value:+.0f} points, on too few rows to tell"
+    ends = f"{100 * difference.low:+.0f} to {100 * difference.high:+.0f}"
+    if difference.low <= 0 <= difference.high:
+        return f"ties with {other} ({value:+.0f} points, {ends})"
+    return f"is {abs(value):.0f} points {'above' if value > 0 else 'below'} {other} ({ends})"
+
+
 def resampled(
     statistic: Callable[[np.ndarray], float], clusters: Sequence[Hashable], draws: int = 1000
 ) -> Metric:

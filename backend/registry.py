@@ -23,7 +23,9 @@ def _packages() -> list[str]:
 def _declared(kind: type[T], only: str | None = None) -> dict[str, T]:
     built_in = [f"{methods.__name__}.{name}.experiments" for name in _packages() if only in (None, name)]
     extra = filter(None, os.environ.get("METHODLAB_EXPERIMENTS", "").split(","))
-    modules = map(importlib.import_module, [*built_in, f"{__package__}.chores", *extra])
+    modules = map(
+        importlib.import_module, [*built_in, f"{__package__}.chores", f"{__package__}.marks", *extra]
+    )
     return {v.name: v for module in modules for v in vars(module).values() if isinstance(v, kind)}
 
 

@@ -74,6 +74,14 @@ def estimates(x: Sequence[Any], series: Mapping[str, Sequence[Estimate]], *, joi
     return figure.update_layout(scattermode="group", scattergap=0.6).update_xaxes(type="category")
 
 
+def by_arm(metrics: Mapping[str, Mapping[str, Estimate]], names: Mapping[str, str], y: str) -> Figure:
+    """Shares, side by side for each arm that has them. `names` gives the metrics and their titles."""
+    arms = [arm for arm, own in metrics.items() if names.keys() & own.keys()]
+    series = {title: [metrics[arm].get(name) for arm in arms] for name, title in names.items()}
+    figure = estimates(arms, {title: found for title, found in series.items() if any(found)})
+    return styled(figure, " ", y).update_yaxes(tickformat=".0%", range=[-0.04, 1.04])
+
+
 def sweep(found: Sweep, metric: str, along: str | None, arms: Sequence[str]) -> Figure:
     """The metric against one setting, with a series for each arm and each value of the other settings."""
     points = [point for point in found.summary if point["runs"]]

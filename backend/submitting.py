@@ -66,6 +66,12 @@ def stored_files(inputs: Inputs) -> dict[str, list[blobs.Files]]:
     }
 
 
+def files_of(run: Run, folder: Path) -> dict[str, Any]:
+    """The run's settings that name files, with those files written from the store into `folder`."""
+    settings = unpacked(run.settings, stored_files(run.inputs), folder)
+    return {name: settings[name] for name in run.inputs}
+
+
 def again(
     run_id: str,
     changes: Mapping[str, Any],

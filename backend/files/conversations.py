@@ -173,6 +173,12 @@ def as_text(said: Messages) -> str:
     return "\n".join(f"{each['role'].capitalize()}: {each['content']}" for each in said)
 
 
+def as_cell(said: Messages) -> str:
+    """What `turns` and `Columns` read back unchanged."""
+    text = said[0]["content"] if len(said) == 1 else "["
+    return json.dumps(said, ensure_ascii=False) if text.startswith("[") or _TURN.match(text) else text
+
+
 def group_of(said: Messages) -> str:
     """What rows that must not be split between training and test have in common."""
     return " ".join(as_text(with_system(said, "")).casefold().split())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 
 from ..errors import InputError
 from .cells import listed, quoted
@@ -44,6 +44,13 @@ def completed(
         if wanted and part not in found:
             moved |= {free.pop(): part for _ in range(min(max(round(wanted * total), 1), len(free) - 1))}
     return [moved.get(g, part) if part == TRAIN else part for g, part in zip(groups, found, strict=True)]
+
+
+def apart(parts: Sequence[str], groups: Sequence[Hashable], warn: Callable[[str], object]) -> list[str]:
+    """The parts, with "" for a training row whose prompt is also held out."""
+    if lost := leaked(parts, groups):
+        warn(f"{len(lost):,} of the training rows were left out, since their prompts are also held out.")
+    return ["" if row in lost else part for row, part in enumerate(parts)]
 
 
 def leaked(parts: Sequence[str], groups: Sequence[Hashable]) -> set[int]:

@@ -103,6 +103,13 @@ def report_truncation(context: Context, limit: int, rows: int, lost: int, cut: i
         context.warn(f"Of {rows:,} rows, {' and '.join(fates)} to fit in {limit:,} tokens. {advice}")
 
 
+def fitting_prompts(speaker: Speaker, asked: Sequence[Messages], context: Context) -> list[Messages]:
+    """Those that leave room for a reply."""
+    fitting = [each for each in asked if len(speaker.prompt(each)) < speaker.limit]
+    report_truncation(context, speaker.limit, len(asked), len(asked) - len(fitting))
+    return fitting
+
+
 def batch_of(items: Sequence[T], size: int, step: int, seed: int) -> list[T]:
     """It depends on the step alone, so a resumed run sees what an unbroken one would."""
     epoch, place = divmod(step, -(-len(items) // size))

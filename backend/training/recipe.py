@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import math
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 from pydantic.fields import FieldInfo
 
+from ..errors import InputError
 from ..experiment import Settings
+from ..files.conversations import CHAT, Columns, Messages, Roles, asking
 from ..models.names import split_name
 
 SMALL = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -78,6 +81,10 @@ class Tuning(Recipe):
         {}, description='Which column plays which part, where headers do not say: {"prompt": "Q"}.'
     )
     test_share: float = Field(0.2, gt=0, le=0.9, description="Held out, if no split column marks test rows.")
+    evaluate_on: Literal["test", "validation"] = Field(
+        "test", description="Choose settings on the validation rows, and keep the test rows for the end."
+    )
+    test_rows: int = Field(200, ge=2, description="The most held-out rows that each arm is measured on.")
     estimate_only: bool = Field(False, description="Check the data, estimate time and memory, and stop.")
     epochs: int = instead("epochs", 2)
     learning_rate: float = instead("learning_rate", 5e-4)
@@ -85,3 +92,24 @@ class Tuning(Recipe):
     weight_decay: float = instead("weight_decay", 0.0)
     adapt: Literal["query-value", "all"] = instead("adapt", "all")
     dropout: float = instead("dropout", 0.0)
+
+
+class Using(Settings):
+    """For an experiment that applies a trained adapter to new input."""
+
+    adapter: Path | None = Field(None, description="The adapter of a training run: its folder or its zip.")
+    example: Literal["smoke", "demo"] = Field("demo", description="With no adapter, this preset trains one.")
+    columns: dict[str, str] = instead("columns", {}, Tuning)
+
+
+class Prompting(Using):
+    prompts: Path | None = Field(None, description="A table of prompts.")
+    prompt: str = Field("What is the capital of Kenya?", min_length=1, description="With no table, this one.")
+    reply_tokens: int = Field(96, ge=1, le=4096, description="The longest reply.")
+
+    def asked(self, roles: Roles = CHAT) -> list[Messages]:
+        if not self.prompts:
+            return [asking(self.prompt)]
+        if not (found := list(filter(None, Columns(self.prompts, roles, self.columns).prompts()))):
+            raise InputError(f"{self.prompts.name} has no prompt.")
+        return found

@@ -82,6 +82,7 @@ class Trainee:
                 centre_logits(network)
             if self.packs:
                 network.set_attn_implementation(packing.NAME)
+            _without_dropout(network)
             self._frozen = network.requires_grad_(False).eval().to(self.device)
         return self._frozen
 
@@ -215,6 +216,15 @@ class Trainee:
             if self.packs:
                 network.set_attn_implementation(packing.NAME)
 
+    def replies(
+        self,
+        prompts: Sequence[list[int]],
+        max_tokens: int,
+        progress: Callable[[float], object] = lambda done: None,
+    ) -> list[str]:
+        """Greedy ones, as text."""
+        return [self.model.decode(each.tokens).strip() for each in self.write(prompts, max_tokens, progress)]
+
     def write(
         self,
         prompts: Sequence[list[int]],
@@ -237,6 +247,16 @@ class Trainee:
             for _ in model.write(drafts):
                 progress(sum(each.finished for each in drafts) / max(len(drafts), 1))
         return drafts
+
+
+def _without_dropout(network: nn.Module) -> None:
+    """Reference scores have none, so the frozen weights' own would pass for something learned."""
+    for module in network.modules():
+        if isinstance(module, nn.Dropout):
+            module.p = 0.0
+        for name in ("dropout", "attention_dropout", "activation_dropout", "layerdrop"):
+            if isinstance(getattr(module, name, None), float):
+                setattr(module, name, 0.0)
 
 
 def _weights(folder: Path) -> int:

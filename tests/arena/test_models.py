@@ -268,6 +268,7 @@ def test_instant_delivery_is_not_credited_to_a_models_perfect_twin(serve):
 
 
 @pytest.mark.model
+@pytest.mark.slow
 def test_a_local_model_chooses_among_legal_actions():
     run = play(**ONE_GAME | {"team": f"local:{TINY_MODEL}", "partners": "perfect", "rounds": 2})
     assert value(run, "failed_turns") == value(run, "illegal_actions") == 0 and run.tokens > 0

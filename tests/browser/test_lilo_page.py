@@ -40,6 +40,7 @@ def test_the_whole_loop_from_a_table_survives_a_refresh_a_second_tab_and_a_resta
         sees(page, "Cost at most 20 €", LOADING)
         sees(page, "Yield as high as possible", LOADING)
         sees(page, "SmolLM2", LOADING)
+        sees(page, "Enter results", LOADING)
 
         other = tab(page.url)
         click(page, "Enter results")
@@ -125,6 +126,7 @@ def test_a_form_names_a_wrong_range_and_a_small_space_is_used_up(app, tab):
     ]
 
 
+@pytest.mark.slow
 def test_two_tabs_edit_one_remark_and_a_wish_is_made_hard(app, tab):
     study = Study.create("shared", SPEC, "builtin-light")
     study.import_trials(rows(8))
@@ -157,6 +159,7 @@ def test_the_compression_example_measures_itself(app, tab):
     sees(page, "Round 2 · 8 measured")
 
 
+@pytest.mark.slow
 def test_an_endpoint_is_saved_tested_and_made_the_judge(app, tab):
     study = Study.create("chat", {**SPEC, "goal": "More gain."}, "builtin-light")
     study.import_trials(rows(4))

@@ -102,6 +102,7 @@ def test_from_a_sweep_to_a_comparison_the_trash_and_back(tab, tmp_path):
         assert runs.get(filed.id).note == "Mine." and not app.has_torch()
 
 
+@pytest.mark.slow
 def test_a_run_is_followed_live_outlives_its_tab_and_is_resumed(tab):
     with App() as app:
         long, _, last = (methodlab.submit("toy.play", seconds=s) for s in (600, 0, 0))

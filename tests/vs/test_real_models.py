@@ -31,6 +31,7 @@ def test_paraphrases_are_less_diverse_than_unrelated_sentences():
     assert measures.diversity(embed(paraphrases)) + 30 < measures.diversity(embed(unrelated))
 
 
+@pytest.mark.slow
 def test_a_small_model_ends_and_its_counts_are_truthful():
     run = methodlab.run("vs.generate", "smoke", n=2, response_tokens=24)
     assert run.status == "succeeded" and registry.experiment("vs.generate").figures(run)

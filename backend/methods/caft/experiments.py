@@ -1,0 +1,62 @@
+"""CAFT's experiments and their figure."""
+
+from __future__ import annotations
+
+from plotly.graph_objects import Figure
+
+from ...errors import InputError
+from ...experiment import Context, Experiment, Result
+from ...run_figures import by_arm
+from ...store.rows import Run
+from . import predicting
+from .settings import FIND_PRESETS, PRESETS, Find, Predict, Train
+
+
+def _find(settings: Find, context: Context) -> Result:
+    from .finding import find
+
+    return find(settings, context)
+
+
+def _train(settings: Train, context: Context) -> Result:
+    from .training import train
+
+    return train(settings, context)
+
+
+def _check(settings: Find) -> None:
+    if settings.sae and settings.sae_depth is None:
+        raise InputError("Give `sae_depth`: after how many blocks the autoencoder reads the residual stream.")
+    if settings.reader and not settings.concept:
+        raise InputError("The reader needs the `concept` to look for.")
+
+
+def _figures(run: Run) -> list[Figure]:
+    names = {"id_accuracy": "rows like the training data", "ood_accuracy": "out of distribution"}
+    return [by_arm(run.metrics, names, "accuracy")] if "plain" in run.metrics else []
+
+
+FIND = Experiment(
+    "caft.find",
+    "Find directions for an unwanted concept: by PCA, from a sparse autoencoder or from contrast sentences.",
+    Find,
+    _find,
+    presets=FIND_PRESETS,
+    check=_check,
+)
+TRAIN = Experiment(
+    "caft.train",
+    "Fine-tune with a concept's directions removed, beside plain tuning and random directions.",
+    Train,
+    _train,
+    _figures,
+    presets=PRESETS,
+    check=_check,
+)
+PREDICT = Experiment(
+    "caft.predict",
+    "Apply a model tuned with CAFT to new prompts.",
+    Predict,
+    predicting.predict,
+    presets={"smoke": {"example": "smoke"}, "demo": {}},
+)

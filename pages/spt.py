@@ -1,0 +1,38 @@
+"""SPT: train a reviewer into an adapter, and audit a model with it."""
+
+from __future__ import annotations
+
+from methodlab.backend.store.runs import Run
+
+from . import Page
+from .widgets import results
+from .widgets.spt import start, using
+from .widgets.training import outcomes
+
+_PURPOSE = (
+    "A model may not admit a habit when asked. Train a reviewer into an adapter that is off while it "
+    "answers, and switched on afterwards to report."
+)
+
+
+def _trained(run: Run) -> None:
+    outcomes.trained(
+        run, {"Result": results.show, "Reviews": using.reviews, "Audit": using.batch, "Chat": using.chat}
+    )
+
+
+def render() -> None:
+    outcomes.page(
+        "Split Personality Training",
+        _PURPOSE,
+        start.form,
+        {
+            "spt.build": ("Labelled transcripts", start.built),
+            "spt.train": ("Reviewer", _trained),
+            "spt.audit": ("Audit", using.audited),
+        },
+        "After Dietz et al., ICML 2026, [arXiv 2602.05532](https://arxiv.org/abs/2602.05532).",
+    )
+
+
+PAGE = Page("SPT", "spt", "policy", render, order=60, purpose=_PURPOSE)
