@@ -3,10 +3,11 @@ import zipfile
 
 import pytest
 
+import methodlab
 from methodlab.backend.files.exports import csv_bytes
-from tests.gram.conftest import notes
+from tests.gram.conftest import TINY, notes
 
-from .steps import choose, click, downloaded, enter, sees, settled, view
+from .steps import choose, click, downloaded, enter, press, sees, settled, view
 
 pytestmark = pytest.mark.browser
 
@@ -26,11 +27,12 @@ def uploaded(app, tab, tmp_path):
     return page
 
 
-def test_a_corpus_is_trained_and_compared(app, tab, tmp_path):
-    page = uploaded(app, tab, tmp_path)
-    click(page, "Train")
+def test_a_trained_model_is_listed_and_compared(app, tab):
+    methodlab.run("gram.train", **TINY | {"baselines": "dense", "relearn_steps": 0})
+    page = tab(f"{app.url}/gram")
+    press(page, "in the generated example")
     sees(page, "Switching cooking off changes its loss")
-    sees(page, "cooking in notes.csv")
+    sees(page, "Every profile on every label")
     assert not app.has_torch()
 
 
@@ -41,6 +43,7 @@ def test_a_corpus_is_checked_and_a_profile_is_sampled_and_exported(app, tab, tmp
     sees(page, "should take about")
     click(page, "Train")
     sees(page, "Switching cooking off")
+    sees(page, "cooking in notes.csv")
     view(page, "Switches")
     sees(page, "Text to continue")
     page.get_by_role("slider", name="cooking").press("End")

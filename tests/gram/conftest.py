@@ -16,7 +16,7 @@ TINY = {
     "module_width": 8,
     "vocabulary": 300,
     "steps": 12,
-    "batch": 2,
+    "batch": 16,
     "context": 16,
     "baselines": ["dense", "filtered", "unlearned"],
     "unlearn_steps": 2,

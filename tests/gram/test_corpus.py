@@ -87,7 +87,7 @@ def test_flights_overlap_with_buses_in_real_dialogues():
         (notes()[18:], {}, "'astronomy' has too little text: 2 rows"),
         (notes(), {"batch": 500}, "'astronomy' has too little text: .* one batch takes 8,001"),
         (notes(), {"oversample": 2}, "the topics take every batch"),
-        (notes()[:5] + notes(200)[200:], {"steps": 10}, "astronomy has too small a share"),
+        (notes()[:5] + notes(200)[200:], {"steps": 10, "batch": 2}, "astronomy has too small a share"),
         (notes(), {"text_column": "body"}, "no column 'body'"),
         (notes(), {"width": 16384, "layers": 128}, r"does not fit: [\d,]+ parameters need about [\d,]+ GB"),
         (notes(), {"batch": 4096, "context": 32768}, "does not fit.*raise accumulate"),

@@ -47,6 +47,7 @@ def test_a_module_learns_its_topic_and_little_else(write):
     assert run.metrics["dense"]["core_ratio"]["value"] == 1 and len(figures.train_figures(run)) == 6
 
 
+@pytest.mark.slow
 def test_the_test_texts_change_no_weight_and_no_choice(write):
     rows = [row | {"split": "train" if n % 5 else "test"} for n, row in enumerate(notes())]
     others = [row | {"text": row["text"][::-1]} if row["split"] == "test" else row for row in rows]
@@ -105,7 +106,7 @@ def test_an_export_reproduces_the_masked_logits_without_the_withheld_module(tmp_
     assert all(each.isfinite().all() for each in load_file(tmp_path / "out" / "model.safetensors").values())
 
 
-@pytest.mark.parametrize("family", ["llama", "gpt2"])
+@pytest.mark.parametrize("family", [pytest.param("llama", marks=pytest.mark.slow), "gpt2"])
 def test_a_pretrained_model_starts_unchanged_and_goes_on(tmp_path, write, family):
     base = tiny_model(tmp_path / "base", family)
     settings = TINY | {"corpus": write(notes()), "model": f"local:{tmp_path / 'base'}", "baselines": []}

@@ -190,3 +190,7 @@ def test_the_report_weighs_tokens_and_pairs_its_intervals():
     assert ours["forget_gap"].value == pytest.approx(1) and ours["forget_gap"].low is None
     assert [ours[name].value for name in ("own_rise", "other_rise")] == pytest.approx([0.75, 0.1])
     assert dense["core_ratio"].value == 1 and "7.5 times" in found.data["summary"][0]
+
+    for forgotten, weak in ((0.1, True), (2, False)):
+        found = report.result(["topic"], counts, [*scores, score("unlearned", [], forgotten, 0)], None)
+        assert ("weak baseline" in found.data["summary"][-1]) == weak

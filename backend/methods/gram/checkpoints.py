@@ -20,7 +20,14 @@ class Checkpoints:
         self._context, self._folder = context, context.folder / "checkpoint"
         self._tensors, self.model = self._folder / "training.safetensors", self._folder / "model"
         #: `finished` counts the trainings that are over; `step` and `curve` belong to the next.
-        self.state: dict[str, Any] = {"finished": 0, "step": 0, "curve": [], "scores": [], "curves": {}}
+        self.state: dict[str, Any] = {
+            "format": 1,
+            "finished": 0,
+            "step": 0,
+            "curve": [],
+            "scores": [],
+            "curves": {},
+        }
         if context.restored_files:
             self.state = context.restored
             shutil.move(context.restored_files, self._folder)

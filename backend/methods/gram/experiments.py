@@ -8,14 +8,14 @@ from typing import Any
 
 from ...experiment import Context, Experiment, Result
 from . import figures
-from .settings import SMOKE, Profile, Sample, Train
+from .settings import DEMO, SMOKE, Profile, Sample, Train
 
 
 def _later(module: str, name: str) -> Callable[[Any, Context], Result]:
     return lambda *given: getattr(importlib.import_module(f".{module}", __package__), name)(*given)
 
 
-_PRESETS: dict[str, dict[str, Any]] = {"smoke": SMOKE, "demo": {}}
+_PRESETS: dict[str, dict[str, Any]] = {"smoke": SMOKE, "demo": DEMO}
 _ASTRONOMY = {"profile": ["astronomy"]}
 
 TRAIN = Experiment(

@@ -92,15 +92,24 @@ def _sentences(metrics: dict[str, dict[str, Metric]], switches: list[Any]) -> It
         else:
             times = own["value"] / other["value"]
             yield f"{said}, {times:,.1f} times the largest rise elsewhere ({switch['other']})."
-    names = {"gram": "GRAM with its modules off", "filtered": "filtering", "unlearned": "unlearning"}
-    for measure, when in (("forget_gap", "On the withheld topics"), ("relearned_gap", "After relearning")):
+    names = {"gram": "GRAM", "filtered": "filtering", "unlearned": "unlearning"}
+    cases = {
+        "retain_gap": "On a topic that is kept",
+        "forget_gap": "On the withheld topics",
+        "relearned_gap": "After relearning",
+    }
+    for measure, when in cases.items():
         gaps = [
             f"{wording.estimate(metrics[arm][measure].model_dump())} for {name}"
             for arm, name in names.items()
             if measure in metrics.get(arm, {})
         ]
         if gaps:
-            yield f"{when}, the loss less the dense model's is {'; '.join(gaps)}."
+            yield f"{when}, the loss is above the dense model's by {'; '.join(gaps)}."
+    if "unlearned" in metrics:
+        ours, theirs = (metrics[arm]["forget_gap"].value or 0 for arm in ("gram", "unlearned"))
+        if theirs < ours / 2:
+            yield "Unlearning forgot little, so it is a weak baseline here. Raise its rate or its steps."
 
 
 def result(

@@ -151,6 +151,7 @@ class Sample(Profile):
     temperature: float = Field(0.7, ge=0, le=5, description="0 always takes the likeliest token.")
 
 
+DEMO = {"layers": 2, "width": 64, "core_width": 192, "vocabulary": 1024, "steps": 400, "learning_rate": 0.006}
 SMOKE = {
     "layers": 2,
     "width": 32,

@@ -93,9 +93,8 @@ def sample(settings: Sample, context: Context) -> Result:
         shown[arm] = {"levels": _named(model, levels), "texts": texts}
         if settings.prompt:
             held = held_out(model.tokenizer, [settings.prompt], model.manifest.context, 10**6)
-            held.owners.view(-1)[held.counts[0] - 1] = (
-                held.texts
-            )  # a prompt is not meant to end where it stops
+            # A prompt is not meant to end where it stops, so its end-of-text token counts as padding.
+            held.owners.view(-1)[held.counts[0] - 1] = held.texts
             metrics[arm] = {"prompt_loss": Metric(value=mean_loss(model.network, held, levels, 4))}
     lines = (
         json.dumps(

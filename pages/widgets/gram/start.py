@@ -23,7 +23,7 @@ from ..feedback import act, escape, go, problems, reporting
 from ..forms import Fields
 from . import outline
 
-_SIZES = {"smoke": "Quick look", "demo": "Small model"}
+_SIZES = {"smoke": "Quick look", "demo": "Small", "default": "Larger"}
 _STARTS = ("A new model", "A pretrained model")
 _SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 #: In place of a preset, whose sizes and rates suit a new model.
@@ -100,7 +100,7 @@ def _settings() -> dict[str, Any]:
             size = right.segmented_control(
                 "Size", _SIZES, default="demo", format_func=_SIZES.get, required=True
             )
-            defaults = dict(TRAIN.presets[size])
+            defaults = dict(TRAIN.presets.get(size, {}))
     fields = Fields(TRAIN.settings, defaults, f"gram-{size}")
     fields.draw_in_columns(["steps", "module_width", "spread", "robustness", "oversample"], 5)
     left, right = st.columns([3, 1])
