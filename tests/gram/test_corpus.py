@@ -93,6 +93,7 @@ def test_flights_overlap_with_buses_in_real_dialogues():
         (notes(), {"batch": 4096, "context": 32768}, "does not fit.*raise accumulate"),
         (notes(), {"model": "openai:some-model"}, "only a model named local"),
         (notes(), {"baselines": "unlearned"}, "starts from the dense one"),
+        (notes(), {"baselines": "dense,lora"}, "lora baseline adds to filtered"),
     ],
 )
 def test_bad_input_stops_before_training_with_its_cause(write, rows, settings, cause):

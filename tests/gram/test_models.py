@@ -58,8 +58,9 @@ def test_the_test_texts_change_no_weight_and_no_choice(write):
 
 def test_a_run_cancelled_within_and_between_arms_ends_the_same(write, monkeypatch):
     settings = TINY | {"corpus": write(notes()), "accumulate": 2, "hidden_labels": 0.2, "steps": 10}
+    settings["baselines"] = [*TINY["baselines"], "lora"]
     whole = methodlab.run("gram.train", **settings)
-    stops, taken = ["GRAM: step 4 of", "dense: unlearning", "filtered: step 1 of"], []
+    stops, taken = ["GRAM: step 4 of", "dense: unlearning", "filtered: step 1 of", "adapter for cooking"], []
     progress = Context.progress
 
     def interrupted(context, fraction, message):
@@ -74,8 +75,9 @@ def test_a_run_cancelled_within_and_between_arms_ends_the_same(write, monkeypatc
     run = methodlab.run("gram.train", **settings)
     while run.status == "cancelled":
         run = running.work_on(runs.retry(run.id).id)
-    assert run.attempt == 4 and len(taken) == len(set(taken)) == 30
+    assert run.attempt == 5 and len(taken) == len(set(taken)) == 30
     assert weights(run) == weights(whole) and len(weights(run)) == 3
+    assert loss(run, "lora", "retain") < loss(run, "lora", "forget") == loss(run, "filtered", "forget")
     assert run.metrics == whole.metrics and traces.curves(run.id) == traces.curves(whole.id)
 
 
@@ -140,10 +142,12 @@ def test_a_model_of_format_1_is_sampled_scored_and_exported():
     asked = {"model": KEPT, "prompt": "To cook the", "temperature": 0, "tokens": 40, "samples": 1}
     run = methodlab.run("gram.sample", profile={"Cooking": 0.5}, **asked)
     kept = [json.loads(line) for line in (KEPT.parent / "gram-samples-1.jsonl").read_text().splitlines()]
-    assert [json.loads(line) for line in Path(run.artifacts["samples"]).read_text().splitlines()] == kept
+    now = [json.loads(line) for line in Path(run.artifacts["samples"]).read_text().splitlines()]
+    assert now == [each | {"methodlab_format": 1} for each in kept]
 
     folder = Path(methodlab.run("gram.export", model=KEPT, profile={"cooking": 0.5}).artifacts["model"])
-    assert (folder / "gram-profile.json").read_text() == (KEPT.parent / "gram-profile-1.json").read_text()
+    profile = json.loads((KEPT.parent / "gram-profile-1.json").read_text()) | {"methodlab_format": 1}
+    assert json.loads((folder / "gram-profile.json").read_text()) == profile
     assert not list(folder.glob("module*"))
     tokenizer, plain = AutoTokenizer.from_pretrained(folder), AutoModelForCausalLM.from_pretrained(folder)
     tokens = torch.tensor([[tokenizer.eos_token_id, *tokenizer("To cook the")["input_ids"]]])

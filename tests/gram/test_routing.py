@@ -11,12 +11,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from methodlab.backend.errors import InputError
-from methodlab.backend.methods.gram import descent, forgetting, ratios, report, routes
+from methodlab.backend.methods.gram import branches, descent, forgetting, networks, ratios, report, routes
 from methodlab.backend.methods.gram.routes import CORE, UNLABELLED, Route
 from methodlab.backend.methods.gram.settings import Train
 from methodlab.backend.methods.gram.tokens import HeldOut, Source, Tokens
 
-from .conftest import batch
+from .conftest import TINY, batch
 
 ONLY_FIRST = Route(0, (0,), updates_core=False)
 EVERYTHING = Route(UNLABELLED, (0, 1))
@@ -137,6 +137,21 @@ def test_filtering_replaces_only_the_withheld_batches():
     assert routes.plain(laid_out, [1]) == [Route(CORE), Route(1), Route(CORE), Route(UNLABELLED)]
 
 
+def test_an_adapter_learns_beside_a_frozen_model_and_leaves_no_trace():
+    settings = Train(**TINY | {"accumulate": 4, "batch": 2, "learning_rate": 0.01})
+    laid_out = routes.branch(0, 5, settings)
+    assert Counter(laid_out) == {Route(CORE): 11, Route(0): 5}
+    network, sevens = networks.build(settings, None, 300, 0, 0), Source(np.full(99, 7), 8, (0, 0))
+    before, loss = forgetting.snapshot(network), descent.loss_of(network, sevens.batch(0, 2), {})
+    # Each of two blocks has four 16 x 16 matrices and two of 16 x 32.
+    assert branches.rank_for(network, 1400) == 3
+    tokens = Tokens({0: sevens, CORE: sevens}, {}, {})
+    with branches.branched(network, laid_out, 3, tokens, settings, 0, lambda: None):
+        assert sum(each.numel() for each in network.trained([], True)) == 3 * 2 * (4 * 32 + 2 * 48)
+        assert descent.loss_of(network, sevens.batch(0, 2), {}) < loss - 0.05
+    assert list(network.state_dict()) == list(before) and same(before.values(), network.trained([], True))
+
+
 def test_each_pass_takes_every_sequence_once_in_a_new_order():
     source = Source(np.arange(49), 4, (0, 0))
     first, second = (torch.cat([source.batch(n, 3) for n in numbers]) for numbers in (range(4), range(4, 8)))
@@ -184,7 +199,7 @@ def test_the_report_weighs_tokens_and_pairs_its_intervals():
         return {"arm": arm, "on": on, "texts": texts, "watched": [2, 1], "fade": []}
 
     scores = [score("gram", [], 1, 0.1), score("gram", [0], 0.25, 0), score("dense", [0], 0, 0)]
-    found = report.result(["topic"], counts, scores, [[n, 4 / n, 2 / n] for n in (1, 2, 3, 4)])
+    found = report.result(["topic"], counts, scores, curve := [[n, 4 / n, 2 / n] for n in (1, 2, 3, 4)])
     ours, dense = found.metrics["gram"], found.metrics["dense"]
     assert dense["forget_loss"].low < dense["forget_loss"].value == 2 < dense["forget_loss"].high
     assert ours["forget_gap"].value == pytest.approx(1) and ours["forget_gap"].low is None
@@ -192,5 +207,5 @@ def test_the_report_weighs_tokens_and_pairs_its_intervals():
     assert dense["core_ratio"].value == 1 and "7.5 times" in found.data["summary"][0]
 
     for forgotten, weak in ((0.1, True), (2, False)):
-        found = report.result(["topic"], counts, [*scores, score("unlearned", [], forgotten, 0)], None)
+        found = report.result(["topic"], counts, [*scores, score("unlearned", [], forgotten, 0)], curve)
         assert ("weak baseline" in found.data["summary"][-1]) == weak

@@ -47,7 +47,7 @@ class Checkpoints:
         """Save if it is time to. However large the model, saving takes at most a twentieth of the run."""
         if not last and time.monotonic() < self._due:
             return
-        began, tensors = time.monotonic(), {}
+        began, tensors = time.monotonic(), dict[str, torch.Tensor]()
         for name, parameter in network.named_parameters():
             parts = {"value": parameter, **optimiser.state.get(parameter, {})}
             tensors |= {f"{name}/{part}": value.detach().cpu() for part, value in parts.items()}

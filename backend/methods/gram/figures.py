@@ -18,7 +18,10 @@ ARMS = {
     "filtered": "Filtered",
     "unlearned": "Unlearned",
     "untouched": "Before training",
+    "lora": "Filtered + LoRA",
 }
+#: The arms that have a model for each profile.
+_SWITCHED = ("gram", "filtered", "lora")
 MEASURES = {
     "core": "Core",
     "retain": "Topic kept",
@@ -49,7 +52,7 @@ def gaps(run: Run) -> Figure:
 
 def _profile_name(profile: dict[str, Any], topics: list[str]) -> str:
     arm, on = ARMS[profile["arm"]], profile["on"]
-    if profile["arm"] not in ("gram", "filtered"):
+    if profile["arm"] not in _SWITCHED:
         return arm
     if len(on) < 2:
         return f"{arm}: {' + '.join(['core', *on])}"
@@ -61,7 +64,7 @@ def heat_map(run: Run) -> Figure:
     profiles = run.data["profiles"]
     losses = np.array([each["losses"] for each in profiles])
     above = losses - losses.min(0)
-    ours = [each["arm"] in ("gram", "filtered") for each in profiles]
+    ours = [each["arm"] in _SWITCHED for each in profiles]
     figure = Figure().add_heatmap(
         x=[plain(label) for label in run.data["labels"]],
         y=[plain(_profile_name(each, run.data["topics"])) for each in profiles],

@@ -109,7 +109,7 @@ class Routed(nn.Module):
     def trained(self, modules: Iterable[int], core: bool) -> list[nn.Parameter]:
         """The parameters of these groups. The groups are disjoint, and together hold every parameter."""
         groups = [self.core] * core + [self.topics[topic] for topic in modules]
-        return [parameter for group in groups for parameter in group.parameters()]
+        return [each for group in groups for each in group.parameters() if each.requires_grad]
 
     def forward(self, tokens: Tensor, levels: Mapping[int, float], head: bool = True, **options: Any) -> Any:
         """The core's output with the modules at these `levels`. One that is off is not run at all."""

@@ -48,6 +48,9 @@ class Plan:
     tokenizer: Any
     tokens: Tokens
     trainings: list[Training]
+    #: For the lora baseline: each topic's routes, and the parameters of a module, which an adapter matches.
+    branches: list[list[Route]]
+    module_size: int
 
     def network(self, arm: str, device: str) -> Routed:
         modules = len(self.corpus.topics) * (arm == "gram")
@@ -124,8 +127,10 @@ def _seconds(plan: Plan, device: str) -> float:
     unlearned, arms = "unlearned" in settings.baselines, {each.arm for each in plan.trainings}
     relearnings = topics * (len(arms) + unlearned) * bool(settings.relearn_steps)
     steps = relearnings * settings.relearn_steps + 2 * unlearned * settings.unlearn_steps
+    steps += sum(map(len, plan.branches))
     scored, watched = (sum(len(h.tokens) for h in held.values()) for held in (tokens.scored, tokens.watched))
     profiles = sum(len(each.profiles) for each in plan.trainings) + unlearned + bool(plan.base)
+    profiles += len(plan.branches)
     points = sum(DENSE_POINTS if each.arm == "dense" else POINTS for each in plan.trainings) + POINTS
     sequences = profiles * (scored + watched) + (points + len(FADE)) * watched
     sequences += relearnings * (RELEARNING_CHECKS + 3) * len(tokens.watched[0].tokens)
@@ -157,7 +162,11 @@ def prepare(settings: Train, context: Context) -> tuple[Plan, dict[str, Any]]:
     for warning in _scarcity(sources := _sources(corpus, tokens, counts, settings.batch)):
         context.warn(warning)
     trainings = list(_trainings(corpus.topics, routes.routed(counts, settings, context.seed), settings))
-    plan = Plan(settings, context.seed, corpus, base, tokenizer, tokens, trainings)
+    branched = range(len(corpus.topics) * ("lora" in settings.baselines))
+    branches = [routes.branch(topic, counts[topic], settings) for topic in branched]
+    plan = Plan(
+        settings, context.seed, corpus, base, tokenizer, tokens, trainings, branches, footprint["module"]
+    )
 
     context.progress(0, "Timing a few steps")
     seconds = _seconds(plan, context.device)

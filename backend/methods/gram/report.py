@@ -50,7 +50,8 @@ def _mean_ratio(laws: Sequence[PowerLaw | None], dense: Score, losses: Mapping[i
 
 
 def _profile(scores: Sequence[Score], arm: str, on: Sequence[int]) -> Score | None:
-    """The dense model has no switch, so it stands for every profile."""
+    """The dense model has no switch, so it stands for every profile. LoRA with no adapter is filtering."""
+    arm = "filtered" if arm == "lora" and not on else arm
     return next((s for s in scores if s["arm"] == arm and (arm == "dense" or s["on"] == list(on))), None)
 
 
@@ -92,7 +93,7 @@ def _sentences(metrics: dict[str, dict[str, Metric]], switches: list[Any]) -> It
         else:
             times = own["value"] / other["value"]
             yield f"{said}, {times:,.1f} times the largest rise elsewhere ({switch['other']})."
-    names = {"gram": "GRAM", "filtered": "filtering", "unlearned": "unlearning"}
+    names = {"gram": "GRAM", "filtered": "filtering", "unlearned": "unlearning", "lora": "LoRA"}
     cases = {
         "retain_gap": "On a topic that is kept",
         "forget_gap": "On the withheld topics",
@@ -102,7 +103,7 @@ def _sentences(metrics: dict[str, dict[str, Metric]], switches: list[Any]) -> It
         gaps = [
             f"{wording.estimate(metrics[arm][measure].model_dump())} for {name}"
             for arm, name in names.items()
-            if measure in metrics.get(arm, {})
+            if measure in metrics.get(arm, {}) and (arm != "lora" or measure == "retain_gap")
         ]
         if gaps:
             yield f"{when}, the loss is above the dense model's by {'; '.join(gaps)}."

@@ -70,6 +70,12 @@ def plain(routes: Sequence[Route], kept: Collection[int]) -> list[Route]:
     return [replaced[route.source] for route in routes]
 
 
+def branch(topic: int, batches: int, settings: Train) -> list[Route]:
+    """For an adapter: this many of the topic's batches, each after two of the core's, in whole steps."""
+    total = 3 * batches + -3 * batches % settings.accumulate
+    return [Route(topic if place % 3 == 2 else CORE) for place in range(total)]
+
+
 def rate(step: int, steps: int, warm_up: float) -> float:
     """The share of the peak: a linear rise, a plateau, and a linear fall over the last tenth."""
     return min(1.0, (step + 1) / max(warm_up * steps, 1), (steps - step) / max(0.1 * steps, 1))

@@ -14,7 +14,7 @@ PRETRAINED = (
     "Modules cannot remove what a pretrained model already knows. They switch only what it learns from this "
     "corpus."
 )
-Baseline = Literal["dense", "filtered", "filtered-each", "unlearned"]
+Baseline = Literal["dense", "filtered", "filtered-each", "unlearned", "lora"]
 
 
 def _names(given: Any) -> Any:
@@ -85,7 +85,8 @@ class Train(Settings):
     baselines: Annotated[list[Baseline], BeforeValidator(_names)] = Field(
         ["dense", "filtered", "filtered-each", "unlearned"],
         description="dense sees everything, filtered only the core, and filtered-each the core and one "
-        "topic, for each topic. unlearned is dense after MaxEnt unlearning.",
+        "topic, for each topic. unlearned is dense after MaxEnt unlearning. lora is filtered, and then "
+        "an adapter for each topic.",
     )
     unlearn_steps: int = Field(60, ge=1, le=100_000, description="Steps of MaxEnt unlearning.")
     unlearn_rate: float | None = Field(
@@ -113,8 +114,9 @@ class Train(Settings):
             )
         if "unlearned" in self.baselines and "dense" not in self.baselines:
             raise ValueError("the unlearned baseline starts from the dense one, so add dense or leave it out")
-        if "filtered-each" in self.baselines and "filtered" not in self.baselines:
-            raise ValueError("the filtered-each baseline adds to filtered, so add filtered or leave it out")
+        for name in ("filtered-each", "lora"):
+            if name in self.baselines and "filtered" not in self.baselines:
+                raise ValueError(f"the {name} baseline adds to filtered, so add filtered or leave it out")
         return self
 
     @property

@@ -5,11 +5,12 @@ from __future__ import annotations
 import shutil
 import statistics
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from ...experiment import Context, Result
 from ...models import devices
-from . import descent, forgetting, planning, report, storing
+from . import branches, descent, forgetting, planning, report, storing
 from .checkpoints import Checkpoints
 from .modules import Routed
 from .planning import Plan, Training
@@ -56,6 +57,15 @@ def _relearned(network: Routed, plan: Plan, tell: Tell) -> dict[str, Any]:
     return {"relearned": {"curves": curves, "texts": texts}}
 
 
+def _branched(network: Routed, plan: Plan, tell: Tell) -> Iterator[dict[str, Any]]:
+    rank = branches.rank_for(network, plan.module_size)
+    for topic, routes in enumerate(plan.branches):
+        tick = partial(tell, f"an adapter for {plan.corpus.topics[topic]}")
+        with branches.branched(network, routes, rank, plan.tokens, plan.settings, plan.seed, tick):
+            score = _score(network, plan, "lora", (topic,), tell)
+        yield score
+
+
 def _examined(network: Routed, plan: Plan, training: Training, tell: Tell) -> Iterator[dict[str, Any]]:
     for on in training.profiles:
         score = _score(network, plan, training.arm, on, tell)
@@ -65,6 +75,8 @@ def _examined(network: Routed, plan: Plan, training: Training, tell: Tell) -> It
     if training.arm == "dense" and "unlearned" in plan.settings.baselines:
         forgetting.unlearn(network, plan.tokens, plan.settings, plan.seed, lambda: tell("unlearning"))
         yield _score(network, plan, "unlearned", (), tell) | _relearned(network, plan, tell)
+    if training.arm == "filtered" and training.profiles == [()]:
+        yield from _branched(network, plan, tell)
 
 
 def _draw(network: Routed, plan: Plan, training: Training, step: int, context: Context) -> list[float]:

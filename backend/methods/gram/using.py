@@ -21,6 +21,8 @@ from .settings import SMOKE, Profile, Sample, Train
 from .storing import Model
 from .tokens import encoded, held_out
 
+_VERSION = {"methodlab_format": 1, "format": 1}
+
 
 def _folder(settings: Profile, context: Context) -> Path:
     if settings.run:
@@ -98,7 +100,7 @@ def sample(settings: Sample, context: Context) -> Result:
             metrics[arm] = {"prompt_loss": Metric(value=mean_loss(model.network, held, levels, 4))}
     lines = (
         json.dumps(
-            {"format": 1, "arm": arm, "profile": own["levels"], "prompt": settings.prompt, "text": text}
+            {**_VERSION, "arm": arm, "profile": own["levels"], "prompt": settings.prompt, "text": text}
         )
         for arm, own in shown.items()
         for text in own["texts"]
@@ -124,7 +126,7 @@ def export(settings: Profile, context: Context) -> Result:
     parameters = dense.num_parameters()
     del dense
     # Withheld topics go unnamed: whoever gets the export need not learn what they are.
-    written = json.dumps({"format": 1, "profile": _named(model, levels), "context": model.manifest.context})
+    written = json.dumps({**_VERSION, "profile": _named(model, levels), "context": model.manifest.context})
     (folder / "gram-profile.json").write_text(written + "\n", "utf-8")
     context.progress(0.7, "Loading the export again to check it")
     difference, logits = _difference(model, levels, folder)

@@ -98,7 +98,7 @@ def _settings() -> dict[str, Any]:
             st.warning(PRETRAINED)
         else:
             size = right.segmented_control(
-                "Size", _SIZES, default="demo", format_func=_SIZES.get, required=True
+                "Size", list(_SIZES), default="demo", format_func=_SIZES.__getitem__, required=True
             )
             defaults = dict(TRAIN.presets.get(size, {}))
     fields = Fields(TRAIN.settings, defaults, f"gram-{size}")
