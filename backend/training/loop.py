@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 from safetensors.torch import load_file, save_file
@@ -37,19 +37,46 @@ def fit(
     until: float = 1.0,
 ) -> None:
     """Train the adapter, for the share `until` of its schedule. It owns the context's checkpoint."""
+    steps = recipe.steps(len(items))
+
+    def after(step: int, total: float, norm: float) -> None:
+        context.curve("loss", step + 1, total, arm="training")
+        if (step + 1) % (steps // recipe.epochs) == 0:
+            after_epoch(step + 1)
+
+    def parts(step: int) -> Iterable[Tensor]:
+        return loss(batch_of(items, recipe.batch, step, context.seed))
+
+    descend(trainee, parts, steps, after, recipe, context, until=until)
+
+
+def descend(
+    trainee: Trainee,
+    parts: Callable[[int], Iterable[Tensor]],
+    steps: int,
+    after: Callable[[int, float, float], object],
+    recipe: Recipe,
+    context: Context,
+    *,
+    until: float = 1.0,
+    kept: dict[str, Any] | None = None,
+) -> None:
+    """One update for each step's `parts`. `after` is told the step, its loss and its gradient's norm.
+
+    `kept` is JSON of the caller's that goes into each checkpoint.
+    """
     trained: dict[str, Tensor] = dict(trainee.trained)
     optimizer = torch.optim.AdamW(
         trained.values(), betas=(0.9, recipe.beta2), weight_decay=recipe.weight_decay, fused=True
     )
-    steps, due = recipe.steps(len(items)), time.monotonic() + CHECKPOINT_SECONDS
-    last = math.ceil(until * steps)
+    last, due = math.ceil(until * steps), time.monotonic() + CHECKPOINT_SECONDS
     if context.restored_files:
         _restore(context.restored_files, trained, optimizer)
     for step in range(context.restored["step"] if context.restored_files else 0, last):
         trainee.network.train()
         torch.manual_seed(context.seed * steps + step)  # for dropout
         total = 0.0
-        for part in loss(batch_of(items, recipe.batch, step, context.seed)):
+        for part in parts(step):
             part.backward()
             total += part.item()
             context.progress(0.95 * step / last, f"Training, step {step + 1} of {last}")
@@ -59,11 +86,9 @@ def fit(
         optimizer.param_groups[0]["lr"] = recipe.rate(step, steps)
         optimizer.step()
         optimizer.zero_grad()
-        context.curve("loss", step + 1, total, arm="training")
-        if (step + 1) % (steps // recipe.epochs) == 0:
-            after_epoch(step + 1)
+        after(step, total, norm)
         if (began := time.monotonic()) >= due:
-            context.checkpoint({"step": step + 1}, _saved(context.folder, trained, optimizer))
+            context.checkpoint({"step": step + 1, **(kept or {})}, _saved(context.folder, trained, optimizer))
             taken = time.monotonic() - began
             due = began + (CHECKPOINT_SECONDS and max(CHECKPOINT_SECONDS, taken / SAVING_SHARE))
     trainee.network.eval()
