@@ -39,7 +39,7 @@ def notes(each=20, labels=("astronomy", "cooking", "music")):
 @pytest.fixture
 def write(tmp_path):
     def written(rows, name="corpus.jsonl"):
-        (file := tmp_path / name).parent.mkdir(exist_ok=True)
+        (file := tmp_path / name).parent.mkdir(exist_ok=True, parents=True)
         file.write_text("".join(json.dumps(row) + "\n" for row in rows))
         return file
 

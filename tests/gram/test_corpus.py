@@ -32,6 +32,8 @@ def test_a_split_column_is_followed_and_a_missing_split_comes_from_training(writ
 
 def test_a_folder_of_tables_is_one_corpus(write):
     write(notes()[:25], "parts/a.jsonl")
+    write(notes()[:25], "parts/.ipynb_checkpoints/a.jsonl")
+    write([], "parts/~$a.xlsx")
     assert read(write(notes()[25:], "parts/b.jsonl").parent) == read(write(notes()))
 
 

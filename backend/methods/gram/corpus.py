@@ -53,13 +53,18 @@ class Corpus:
         return found | ({UNLABELLED: rest} if (rest := self.texts("train", None)) else {})
 
 
+def _is_table(file: Path) -> bool:
+    """Hidden folders hold editors' copies, and ~$ marks the lock of an open workbook."""
+    return file.suffix.lower() in _SUFFIXES and not any(part.startswith((".", "~$")) for part in file.parts)
+
+
 def _tables(settings: Train) -> Iterator[Table]:
     if settings.corpus is None:
         yield table_from_records(example.rows(), "the example")
         return
     files = [settings.corpus]
     if settings.corpus.is_dir():
-        found = (each for each in settings.corpus.rglob("[!.]*") if each.suffix.lower() in _SUFFIXES)
+        found = (each for each in settings.corpus.rglob("*") if _is_table(each.relative_to(settings.corpus)))
         if not (files := sorted(found)):
             raise InputError(f"The folder {settings.corpus.name} holds no {', '.join(_SUFFIXES)} file.")
     expected = [settings.text_column or "text", settings.label_column or "label"]

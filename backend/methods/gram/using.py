@@ -136,10 +136,11 @@ def export(settings: Profile, context: Context) -> Result:
         )
     kept = _named(model, levels)
     withheld = [topic for topic in model.manifest.topics if topic not in kept]
+    likeness = f"are within {difference:.1g} of" if difference else "equal"
     said = (
         f"An ordinary model of {parameters:,} parameters, with {', '.join(['the core', *kept])}"
         f"{' and without ' + ', '.join(withheld) if withheld else ''}. Loaded by transformers, its logits "
-        f"are within {difference:.1g} of the switched model's."
+        f"{likeness} the switched model's."
     )
     metrics = {"parameters": Metric(value=parameters), "logit_difference": Metric(value=difference)}
     return Result(metrics={"profile": metrics}, data={"summary": [said]})

@@ -31,7 +31,9 @@ def _table(run: Run, kind: str) -> None:
 def _comparison(run: Run) -> None:
     st.markdown("\n".join(f"- {escape(sentence)}" for sentence in run.data["summary"]))
     left, right = st.columns(2, gap="large")
+    left.subheader("One module off, the others on", anchor=False)
     left.plotly_chart(figures.switches(run))
+    right.subheader("Beside the baselines", anchor=False)
     right.plotly_chart(figures.gaps(run))
     _table(run, "loss")
     st.caption(
