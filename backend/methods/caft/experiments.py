@@ -6,9 +6,10 @@ from plotly.graph_objects import Figure
 
 from ...errors import InputError
 from ...experiment import Context, Experiment, Result
+from ...files.conversations import Columns
 from ...run_figures import by_arm
 from ...store.rows import Run
-from . import predicting
+from . import data, predicting
 from .settings import FIND_PRESETS, PRESETS, Find, Predict, Train
 
 
@@ -25,6 +26,8 @@ def _train(settings: Train, context: Context) -> Result:
 
 
 def _check(settings: Find) -> None:
+    if settings.data:
+        Columns(settings.data, data.ROLES, settings.columns).exchanges()
     if settings.sae and settings.sae_depth is None:
         raise InputError("Give `sae_depth`: after how many blocks the autoencoder reads the residual stream.")
     if settings.reader and not settings.concept:

@@ -10,7 +10,7 @@ from ...models.names import split_name
 from ...run_figures import by_arm
 from ...store.rows import Run
 from ...training.recipe import SMALL
-from . import building
+from . import building, transcripts
 from .settings import PRESETS, Audit, Build, Chat, Train
 
 
@@ -38,6 +38,8 @@ def _check_build(settings: Build) -> None:
 
 
 def _check_train(settings: Train) -> None:
+    if settings.transcripts:
+        transcripts.read(settings.transcripts, settings.columns, lambda warning: None, labelled=True)
     if "clean-model" in settings.arms and settings.transcripts and not settings.clean_model:
         raise InputError("The arm clean-model needs `clean_model`: a local: model without the habit.")
     if settings.clean_model and split_name(settings.clean_model)[0] != "local":
