@@ -18,6 +18,8 @@ from transformers import AttentionInterface
 from ..models.engine import Span
 
 NAME = "methodlab_packed"
+#: Up to this many tokens, a CPU goes back through plain products much faster than through the fused kernel.
+_SHORT = 320
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,14 @@ def packed(texts: Sequence[list[int]], device: str, apart: Sequence[Hashable] | 
     return Layout(inputs, places, spans)
 
 
+def _plainly(q: Tensor, k: Tensor, v: Tensor, mask: Tensor) -> Tensor:
+    """The queries of all heads that share keys go into one product."""
+    grouped = (*k.shape[:2], -1)
+    scores = (q.reshape(*grouped, q.shape[-1]) @ k.mT).unflatten(2, (-1, len(mask)))
+    weights = (scores + scores.new_zeros(mask.shape).masked_fill_(~mask, -torch.inf)).softmax(-1)
+    return (weights.flatten(2, 3) @ v).view(*q.shape[:-1], -1)
+
+
 def attend(
     module: Any,
     query: Tensor,
@@ -85,12 +95,16 @@ def attend(
         each[0].transpose(0, 1).index_select(0, spread.flatten()).unflatten(0, spread.shape).transpose(1, 2)
         for each in (query, key, value)
     )
-    mask = None
-    if sliding_window and spread.shape[1] > sliding_window:
-        mask = spread.new_ones(spread.shape[1:] * 2, dtype=torch.bool).tril().triu(1 - sliding_window)
-    out = torch.nn.functional.scaled_dot_product_attention(
-        q, k, v, mask, dropout, is_causal=mask is None, scale=scaling, enable_gqa=True
-    )
+    length, mask = spread.shape[1], None
+    plain = q.is_cpu and length <= _SHORT and not dropout
+    if plain or (sliding_window and length > sliding_window):
+        mask = spread.new_ones(length, length, dtype=torch.bool).tril().triu(1 - (sliding_window or length))
+    if plain and mask is not None:
+        out = _plainly(q * (scaling or q.shape[-1] ** -0.5), k, v, mask)
+    else:
+        out = torch.nn.functional.scaled_dot_product_attention(
+            q, k, v, mask, dropout, is_causal=mask is None, scale=scaling, enable_gqa=True
+        )
     return out.transpose(1, 2).flatten(0, 1).index_select(0, owners)[None], None
 
 
