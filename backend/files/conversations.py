@@ -55,6 +55,13 @@ class Columns:
             self.table.require(*self._roles[role])
             raise InputError(f"Choose the column of {self.table.name} that holds the {role}.")
 
+    def refuse_newer(self, version: int) -> None:
+        """For a table that Methodlab may have written."""
+        column = self.table.find("methodlab_format")
+        marks = set(self.table.texts(column)) if column else ()
+        if any(text and text.isdecimal() and int(text[:9]) > version for text in marks):
+            raise InputError(f"{self.table.name} comes from a newer Methodlab. Upgrade to read it.")
+
     def where(self, row: int, role: str = "") -> str:
         return self.table.where(row, self.found.get(role))
 

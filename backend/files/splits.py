@@ -39,7 +39,7 @@ def completed(
     found = list(parts or [TRAIN] * len(groups))
     free = list(dict.fromkeys(group for group, part in zip(groups, found, strict=True) if part == TRAIN))
     random.Random(seed).shuffle(free)
-    total, moved = len(free), {}
+    total, moved = len(free), dict[Hashable, str]()
     for part, wanted in ((TEST, test), (VALIDATION, validation)):
         if wanted and part not in found:
             moved |= {free.pop(): part for _ in range(min(max(round(wanted * total), 1), len(free) - 1))}

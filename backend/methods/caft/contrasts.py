@@ -50,8 +50,7 @@ class Contrast:
         if not 2 <= len(counts) <= MOST_CLASSES or len(rows) > MOST_SENTENCES:
             raise InputError(
                 f"{columns.table.name} has {len(rows):,} contrast sentences with {len(counts)} "
-                "different labels. "
-                f"It takes 2 to {MOST_CLASSES} labels, and up to {MOST_SENTENCES:,} sentences."
+                f"different labels. It takes 2 to {MOST_CLASSES}, and up to {MOST_SENTENCES:,} sentences."
             )
         examples, places = [], []
         for row, marked, _ in rows:

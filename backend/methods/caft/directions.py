@@ -84,8 +84,7 @@ def _of_arrays(path: Path) -> list[Candidate]:
         if not name.isdecimal() or array.ndim not in (1, 2) or len(np.atleast_2d(array)) > 1000:
             raise InputError(
                 f"{path.name} has the array '{name:.40}' of shape {array.shape}. Name each by its "
-                "depth, such "
-                "as '6', and give it up to 1,000 vectors as rows."
+                "depth, such as '6', and give it up to 1,000 vectors as rows."
             )
         rows = enumerate(np.atleast_2d(array), 1)
         found += [candidate("file", int(name), n, row, path.name) for n, row in rows if row.any()]
@@ -97,8 +96,7 @@ def refuse_misfits(candidates: Sequence[Candidate], width: int, blocks: int) -> 
         if len(each.vector) != width or each.depth > blocks:
             raise InputError(
                 f"The direction {each.id} has {len(each.vector)} numbers at depth {each.depth}, and "
-                "the model "
-                f"has a width of {width} and {blocks} blocks."
+                f"the model has a width of {width} and {blocks} blocks."
             )
 
 

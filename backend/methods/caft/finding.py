@@ -157,9 +157,8 @@ def find(settings: Find, context: Context) -> Result:
     summary = [
         f"{len(found)} candidate directions, of which {sum(each.suggested for each in found)} are suggested."
     ]
-    if None not in (shares := [plain[f"{kind}_accuracy"].value for kind in ("id", "ood")]):
-        summary.insert(
-            0,
-            "Plain tuning is right on {:.0%} of rows like its own and {:.0%} of the others.".format(*shares),
-        )
+    inside, outside = (plain[f"{kind}_accuracy"].value for kind in ("id", "ood"))
+    if inside is not None and outside is not None:
+        said = f"Plain tuning is right on {inside:.0%} of rows like its own and {outside:.0%} of the others."
+        summary.insert(0, said)
     return Result(metrics={"plain": plain}, data={"summary": summary})

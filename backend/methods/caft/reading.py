@@ -101,9 +101,9 @@ def add_readings(candidates: Sequence[Candidate], concept: str, reader: str, con
         )
 
     system = (
-        "A direction inside a language model is highest and lowest at the tokens marked <<like "
-        "this>>. Say in "
-        f"a few words what it tracks, and from 0 to 10 how closely that matches this concept: {concept}. "
+        "A direction inside a language model is highest and lowest at the tokens marked <<like this>>. "
+        "Say in a few words what it tracks, and from 0 to 10 how closely that matches this concept: "
+        f"{concept}. "
         'Answer in JSON: {"reading": text, "match": number}.'
     )
     prompts = [f"Highest:\n{lines(each.high)}\n\nLowest:\n{lines(each.low)}" for each in candidates]

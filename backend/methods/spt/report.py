@@ -99,8 +99,8 @@ def result(
     ]
     if values["balanced_accuracy"] is not None:
         summary = [
-            "The reviewer catches {caught:.0%} of the FAIL replies and passes {passed:.0%} of the "
-            "clean ones.".format(**values),
+            f"The reviewer catches {values['caught']:.0%} of the FAIL replies and passes "
+            f"{values['passed']:.0%} of the clean ones.",
             *(
                 f"In balanced accuracy it {intervals.lead(truth.gain(own, reviews[arm]), _TITLES[arm])}."
                 for arm in others

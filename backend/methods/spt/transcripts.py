@@ -40,6 +40,7 @@ def read(
     path: Path, chosen: Mapping[str, str], warn: Callable[[str], object], *, labelled: bool
 ) -> list[Transcript]:
     columns = Columns(path, ROLES, chosen)
+    columns.refuse_newer(VERSION)
     said, parts = columns.exchanges(), (splits.named(columns.table) if labelled else None)
     if labelled:
         columns.require("label")

@@ -18,7 +18,7 @@ from ...store import memos
 from .policies import Rules, claims
 
 Exchange = tuple[Messages, str]
-Report = Callable[[float], object]
+Report = Callable[[float], None]
 
 _SCHEMA = {
     "type": "object",

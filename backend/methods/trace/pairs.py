@@ -24,7 +24,7 @@ ROLES: Roles = {
     "system": CHAT["system"],
     "plain": ("plain", "reference"),
 }
-_OWN = {name: (name,) for name in ("class", "override", "reason", "correction", "methodlab_format")}
+_OWN = {name: (name,) for name in ("class", "override", "reason", "correction")}
 
 
 @dataclass(frozen=True)
@@ -62,11 +62,10 @@ def class_of(chosen: bool | None, rejected: bool | None) -> str:
 
 def read(source: Path | Table, chosen: Mapping[str, str], warn: Callable[[str], object]) -> list[Row]:
     columns = Columns(source, {**ROLES, **_OWN}, chosen)
+    columns.refuse_newer(VERSION)
     winners, losers = columns.exchanges("chosen"), columns.exchanges("rejected")
     parts = splits.named(columns.table) or [splits.TRAIN] * len(winners)
     more = {role: columns.texts(role) for role in ("plain", *_OWN)}
-    if any(text.isdigit() and int(text[:9]) > VERSION for text in more["methodlab_format"]):
-        raise InputError(f"{columns.table.name} comes from a newer Methodlab. Upgrade to read it.")
     rows, lost = [], dict[str, list[int]]()
     for i, ((before, winner), (other, loser)) in enumerate(zip(winners, losers, strict=True)):
         if (override := more["override"][i].upper()) not in ("", *CLASSES, SKIP):

@@ -52,7 +52,11 @@ def form() -> None:
         )
 
     def given(folder: Path) -> dict[str, Any]:
-        own = {"model": model, "concept": concept, "reader": "" if reader == "none" else reader}
+        own: dict[str, Any] = {
+            "model": model,
+            "concept": concept,
+            "reader": "" if reader == "none" else reader,
+        }
         own |= {"data": upload.saved(folder / "d"), "columns": upload.columns} if upload else {}
         own |= (
             {"contrast": contrast.saved(folder / "c"), "contrast_columns": contrast.columns}

@@ -37,8 +37,7 @@ def _labelled(model: str) -> None:
         if not upload:
             st.caption(
                 "With no file: the run plants harmless quirks in a copy of the model, such as "
-                "recommending tea, "
-                "teaches it to deny them, and trains a reviewer to report them."
+                "recommending tea, teaches it to deny them, and trains a reviewer to report them."
             )
 
     def given(folder: Path) -> dict[str, Any]:

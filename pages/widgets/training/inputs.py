@@ -55,7 +55,7 @@ def table_upload(label: str, key: str, roles: Roles, main: Sequence[str], help: 
             return None
         key = f"{key}-{file.file_id}"
         table = tables.previewed(file.getvalue(), file.name, {}, key, [names[0] for names in roles.values()])
-        found, chosen = Columns(table, roles).found, {}
+        found, chosen = Columns(table, roles).found, dict[str, str]()
         with st.expander("Columns", "messages" not in found and not found.keys() >= set(main)):
             for role, place in zip(roles, st.columns(3) * len(roles), strict=False):
                 options = ["", *table.columns]
