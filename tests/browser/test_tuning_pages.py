@@ -45,7 +45,7 @@ def test_pairs_are_sorted_overruled_and_trained_on(app, tab, tmp_path, model):
     click(page, "Sort the pairs")
     sees(page, "12 of 12 shown, 0 overruled")
     settled(page)
-    page.locator(".dvn-scroller").dblclick(position={"x": 110, "y": 65})
+    page.locator(".dvn-scroller").dblclick(position={"x": 170, "y": 65})
     page.get_by_role("option", name="SKIP").click()
     sees(page, "1 overruled")
     page.reload()
