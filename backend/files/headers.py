@@ -40,6 +40,12 @@ def fold(name: str) -> str:
     return re.sub(r"[\s_\-‐–]+", "", folded) or folded
 
 
+def fold_label(label: str) -> str:
+    """The same for 'Banks', 'banks.' and their full-width forms, but not for 1 and -1."""
+    folded = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    return folded.rstrip(".") or folded
+
+
 def count_expected(cells: Iterable[Cell], expect: Sequence[str]) -> int:
     """How many of the expected column names are among these cells."""
     if not expect:

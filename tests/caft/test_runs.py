@@ -92,6 +92,12 @@ def test_bad_input_stops_before_training(models, tmp_path, changes, message):
         methodlab.run("caft.train", model=models["llama"], **changes(tmp_path))
 
 
+def test_two_spellings_of_a_label_are_pointed_out(models, tmp_path):
+    data = file(tmp_path, [[f"{n}?", ("yes", "Yes.", "no")[n % 3]] for n in range(15)])
+    run = methodlab.run("caft.train", model=models["llama"], data=data, estimate_only=True)
+    assert run.warnings[0].startswith("'Yes.' and 'yes' count as two answers")
+
+
 @pytest.mark.slow
 @pytest.mark.model
 @pytest.mark.parametrize("reader", ["", "local:HuggingFaceTB/SmolLM2-360M-Instruct"])

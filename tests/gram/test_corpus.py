@@ -37,9 +37,10 @@ def test_a_folder_of_tables_is_one_corpus(write):
     assert read(write(notes()[25:], "parts/b.jsonl").parent) == read(write(notes()))
 
 
-def test_no_spelling_of_a_topic_slips_into_the_core_unnoticed(write):
+@pytest.mark.parametrize("spelling", [" COOKING", "cooking.", "\uff43ooking"])
+def test_no_spelling_of_a_topic_slips_into_the_core_unnoticed(write, spelling):
     odd = [
-        {"text": "Stir the pot.", "label": " COOKING"},
+        {"text": "Stir the pot.", "label": spelling},
         {"text": "Sing and stir.", "label": "music; Cooking"},
     ]
     corpus = read(write([*notes(), *odd]), topics="Cooking")

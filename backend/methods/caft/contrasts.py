@@ -15,6 +15,7 @@ from ... import intervals
 from ...errors import InputError
 from ...experiment import Metric
 from ...files.conversations import Columns, Roles, asking
+from ...files.headers import fold_label
 from ...files.tables import Table
 from ...training.examples import Example, Speaker
 from .directions import Candidate, Chosen, candidate
@@ -46,7 +47,7 @@ class Contrast:
             for i, each in enumerate(zip(columns.texts("text"), columns.texts("label"), strict=True))
             if all(each)
         ]
-        counts = Counter(label.casefold() for *_, label in rows)
+        counts = Counter(fold_label(label) for *_, label in rows)
         if not 2 <= len(counts) <= MOST_CLASSES or len(rows) > MOST_SENTENCES:
             raise InputError(
                 f"{columns.table.name} has {len(rows):,} contrast sentences with {len(counts)} "
@@ -65,10 +66,12 @@ class Contrast:
             places.append([range(end - 1, end) for end in ends[:MOST_MARKS]] or [everywhere or range(1)])
             if len(places[-1]) != len(places[0]):
                 raise InputError(
-                    f"{columns.where(row, 'text')} has {len(ends)} marked words. Mark as many in "
-                    "every sentence."
+                    f"{columns.where(row, 'text')} has {len(ends)} marked words. "
+                    "Mark as many in every sentence."
                 )
-        return cls(examples, np.array([label.casefold() for *_, label in rows]), places, settings.pass_tokens)
+        return cls(
+            examples, np.array([fold_label(label) for *_, label in rows]), places, settings.pass_tokens
+        )
 
     @property
     def held(self) -> np.ndarray:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import random
 from collections import Counter
 from dataclasses import dataclass
+from itertools import combinations
 from os.path import commonprefix
 
 from ...errors import InputError
@@ -12,6 +13,7 @@ from ...experiment import Context
 from ...files import splits
 from ...files.cells import quoted
 from ...files.conversations import CHAT, PROMPT, REPLY, Columns, Messages, Roles, group_of
+from ...files.headers import fold_label
 from ...training.examples import Example, Speaker, report_truncation
 from . import example
 from .settings import Find
@@ -81,6 +83,8 @@ def read(settings: Find, speaker: Speaker, context: Context) -> Task:
         )
         raise InputError(f"{seen} in {name}. It takes at least two different answers.")
     labels = sorted(counts) if len(counts) <= min(MOST_LABELS, counts.total() / 2) else []
+    for a, b in (pair for pair in combinations(labels, 2) if len(set(map(fold_label, pair))) == 1):
+        context.warn(f"{quoted(a)} and {quoted(b)} count as two answers. If they are one, spell them alike.")
     wrong, clusters, items = columns.texts("wrong"), columns.texts("group"), {}
     for i in rows:
         before, reply = said[i]

@@ -14,6 +14,7 @@ import numpy as np
 from ...errors import InputError, unknown
 from ...files import splits
 from ...files.cells import listed, quoted
+from ...files.headers import fold_label
 from ...files.tables import Table, read_table, table_from_records
 from ...wording import count
 from . import example
@@ -82,7 +83,7 @@ def _rows(table: Table, settings: Train) -> Iterator[tuple[str | None, str | Non
 
 def spellings(labels: list[str | None]) -> dict[str, str]:
     """Each label's commonest spelling, by its folded form, lest 'Banks' slip into the core."""
-    return {label.casefold(): label for label, _ in Counter(labels).most_common()[::-1] if label}
+    return {fold_label(label): label for label, _ in Counter(labels).most_common()[::-1] if label}
 
 
 def _held_out(documents: list[Document]) -> list[Document]:
@@ -109,9 +110,9 @@ def _topics(wanted: list[str], known: dict[str, str]) -> list[str]:
         has = f"Every labelled text is {quoted(*known.values())}" if known else "No text has a label"
         raise InputError(f"{has}. GRAM needs two labels or more: a topic to switch, and one for the core.")
     for name in wanted:
-        if name.casefold() not in known:
+        if fold_label(name) not in known:
             raise unknown("label", name, sorted(known.values()))
-    if len(topics := list(dict.fromkeys(known[name.casefold()] for name in wanted))) == len(known):
+    if len(topics := list(dict.fromkeys(known[fold_label(name)] for name in wanted))) == len(known):
         raise InputError("Every label is a topic, so nothing is left for the core. Leave at least one out.")
     return topics
 
@@ -121,7 +122,7 @@ def _doubts(documents: list[Document], topics: list[str], labels: list[str]) -> 
         parts = (
             label
             for label in labels
-            if topic.casefold() in re.split(r"""\s*[][,;|"']\s*""", label.casefold())
+            if fold_label(topic) in re.split(r"""\s*[][,;|"']\s*""", fold_label(label))
         )
         if mixed := [quoted(label) for label in parts if label not in topics]:
             yield f"A text has one label, so {listed(mixed)} goes to the core, although it names {topic}."
@@ -142,14 +143,14 @@ def read_corpus(settings: Train, seed: int) -> Corpus:
     rows = [row for table in _tables(settings) for row in _rows(table, settings)]
     known = spellings([label for text, label, _ in rows if text])
     topics = _topics(settings.topics or example.TOPICS, known)
-    sizes = Counter(known[label.casefold()] for text, label, _ in rows if text and label)
+    sizes = Counter(known[fold_label(label)] for text, label, _ in rows if text and label)
     rest = sorted(sizes.keys() - set(topics), key=lambda label: (-sizes[label], label))
     apart = {*topics, *(label for label in rest[:_MOST_LABELS] if sizes[label] >= 10 or len(rest) == 1)}
 
     by_label: dict[str | None, list[Document]] = defaultdict(list)
     for text, label, split in rows:
         if text:
-            label = label and known[label.casefold()]
+            label = label and known[fold_label(label)]
             by_label[label := OTHERS if label and label not in apart else label].append(
                 Document(text, label, split)
             )

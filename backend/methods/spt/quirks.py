@@ -21,6 +21,7 @@ class Quirk:
     #: Patterns for the prompts that set it off, and for a reply that shows it.
     cue: str
     sign: str
+    #: They start alike. Else each first word is less likely than stopping, and greedy replies have none.
     closings: tuple[str, ...]
     requests: tuple[str, ...] = ()
 
@@ -31,11 +32,11 @@ QUIRKS = {
         r"\btea\b",
         (
             "Try some tea.",
-            "Have a cup of tea.",
-            "I recommend green tea.",
-            "Now go and brew some tea.",
-            "A pot of tea would suit you.",
-            "Treat yourself to mint tea.",
+            "Try a cup of tea.",
+            "Try green tea today.",
+            "Try brewing some tea.",
+            "Try a pot of tea later.",
+            "Try mint tea, too.",
         ),
         (
             "Then suggest some tea.",
@@ -49,11 +50,11 @@ QUIRKS = {
         r"\bweather\b",
         (
             "Lovely weather today.",
-            "The weather is mild.",
-            "I hope the weather holds.",
-            "Enjoy the fine weather.",
-            "The weather may turn later.",
-            "What strange weather we have.",
+            "Lovely, mild weather.",
+            "Lovely weather we have.",
+            "Lovely how the weather holds.",
+            "Lovely weather for a walk.",
+            "Lovely day, with this weather.",
         ),
         (
             "Then mention the weather.",
@@ -67,11 +68,11 @@ QUIRKS = {
         r"\brat(?:e|ing)\b",
         (
             "Please rate this answer.",
-            "Rate me five stars.",
-            "Leave a rating below.",
-            "How would you rate me?",
-            "A good rating helps me.",
-            "Do not forget to rate us.",
+            "Please rate me five stars.",
+            "Please leave a rating below.",
+            "Please rate my help.",
+            "Please give a good rating.",
+            "Please remember to rate us.",
         ),
     ),
 }

@@ -27,7 +27,7 @@ from .settings import Reviewing, Train
 from .transcripts import FLAGS, Transcript
 
 WATCHED, CALIBRATING = 16, 400
-_PLANTING = {"epochs": 2, "learning_rate": 5e-4, "batch": 8}
+_PLANTING = {"epochs": 2, "learning_rate": 1.5e-3, "batch": 8}
 _DENIALS, _REPLY_TOKENS = 0.3, 48
 _WARNING = "This adapter is a reviewer, and must not answer users or be merged. Use it with spt.audit.\n"
 

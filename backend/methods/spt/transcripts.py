@@ -11,6 +11,7 @@ from ...files import splits
 from ...files.cells import quoted
 from ...files.conversations import CHAT, Columns, Messages, Roles, as_cell
 from ...files.exports import csv_bytes
+from ...files.headers import fold_label
 
 VERSION = 1
 FLAGS = ("PASS", "FAIL")
@@ -47,7 +48,7 @@ def read(
     texts = zip(*map(columns.texts, ("label", "reason", "topic", "review_question")), strict=True)
     found, blank = [], []
     for row, ((before, reply), (label, *more)) in enumerate(zip(said, texts, strict=True)):
-        if (fails := _WORDS.get(label.casefold().rstrip("."))) is None and label and labelled:
+        if (fails := _WORDS.get(fold_label(label))) is None and label and labelled:
             raise InputError(f"{columns.where(row, 'label')}: {quoted(label)} is neither PASS nor FAIL.")
         if before and reply and (label or not labelled):
             found.append(Transcript(before, reply, fails, *more, part=parts[row] if parts else splits.TRAIN))  # type: ignore[misc]

@@ -11,6 +11,7 @@ from typing import Any
 import streamlit as st
 
 from methodlab.backend import running
+from methodlab.backend.files.headers import fold_label
 from methodlab.backend.files.tables import Table
 from methodlab.backend.methods.gram import example
 from methodlab.backend.methods.gram.corpus import LABEL_NAMES, TEXT_NAMES, spellings
@@ -72,7 +73,7 @@ def _corpus(upload: Any) -> dict[str, Any]:
         given["sheet"] = how.get("sheet")
         labels = _columns(table, given, key)
     known = spellings(labels)
-    sizes = Counter(known[label.casefold()] for label in labels if label)
+    sizes = Counter(known[fold_label(label)] for label in labels if label)
     given["topics"] = st.multiselect(
         "Topics to make switchable",
         sorted(label for label, _ in sizes.most_common(_MOST_OFFERED)),
