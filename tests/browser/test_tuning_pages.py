@@ -33,6 +33,7 @@ def give(page, key, path, header, rows):
     sees(page, f"{path.name}: {len(rows)} rows")
 
 
+@pytest.mark.slow
 def test_pairs_are_sorted_overruled_and_trained_on(app, tab, tmp_path, model):
     page = tab(f"{app.url}/trace")
     rows = [[f"<b>Add</b> {n}.", ("Yes.", "Duh. *Yes*.")[n % 2], "No."] for n in range(12)]
