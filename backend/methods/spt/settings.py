@@ -52,6 +52,9 @@ class Train(Tuning, Reviewing):
     source: Path | None = Field(None, description="For planting: prompts and plain answers in place of ours.")
     example_rows: int = Field(160, ge=8, le=2000, description="For planting: the reviewer's training rows.")
     test_rows: int = instead("test_rows", 96, Tuning)
+    epochs: int = instead("epochs", 4)
+    learning_rate: float = instead("learning_rate", 1e-3)
+    batch: int = instead("batch", 4)
 
 
 class Audit(Using):
