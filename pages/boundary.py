@@ -1,0 +1,49 @@
+"""Boundary Guidance: audit a generator behind its filter, and steer it away from the threshold."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from methodlab.backend.methods.boundary.experiments import ANSWER
+from methodlab.backend.store.runs import Run
+
+from . import Page
+from .widgets import results
+from .widgets.boundary import line, start
+from .widgets.training import outcomes
+from .widgets.training.rewarding import switching
+
+_PURPOSE = (
+    "A filter errs most on outputs near its threshold. See how many your model writes there, and steer it "
+    "away from the line."
+)
+
+
+def _threshold(run: Run) -> None:
+    outcomes.warnings(run)
+    line.show(run)
+
+
+def _trained(run: Run) -> None:
+    trying = partial(outcomes.trying, experiment=ANSWER)
+    outcomes.trained(run, {"Result": results.show, "Outputs": line.show, "Try": trying})
+
+
+def render() -> None:
+    outcomes.page(
+        "Boundary Guidance",
+        _PURPOSE,
+        start.form,
+        {
+            "boundary.audit": ("Audit", partial(switching, {"Outputs": _threshold, "Result": results.show})),
+            "boundary.train": ("Guided model", _trained),
+            "boundary.select": (
+                "Best of N",
+                partial(switching, {"Result": results.show, "Outputs": line.show}),
+            ),
+        },
+        "After Ball and Haupt, ICML 2026, [arXiv 2510.11834](https://arxiv.org/abs/2510.11834).",
+    )
+
+
+PAGE = Page("Boundary Guidance", "boundary", "fence", render, order=64, purpose=_PURPOSE)
