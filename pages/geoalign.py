@@ -1,0 +1,40 @@
+"""GeoAlign: find the rollouts whose reward disagrees with the batch, and train without them."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from methodlab.backend.methods.geoalign.experiments import ANSWER
+from methodlab.backend.store.runs import Run
+
+from . import Page
+from .widgets import results
+from .widgets.geoalign import flagged, start
+from .widgets.training import outcomes, rewarding
+
+_PURPOSE = (
+    "A noisy reward makes reinforcement learning swing. Find the outputs whose reward disagrees with the "
+    "rest of the batch, and train without them."
+)
+
+
+def _trained(run: Run) -> None:
+    trying = partial(outcomes.trying, experiment=ANSWER)
+    outcomes.trained(
+        run,
+        {"Result": results.show, "Flagged": flagged.in_training, "Replies": outcomes.replies, "Try": trying},
+    )
+
+
+def render() -> None:
+    audited = partial(rewarding.switching, {"Flagged": flagged.audited, "Readiness": results.show})
+    outcomes.page(
+        "GeoAlign",
+        _PURPOSE,
+        start.form,
+        {"geoalign.audit": ("Audit", audited), "geoalign.train": ("Curated training", _trained)},
+        "After Zhou et al., ICML 2026, [arXiv 2606.26917](https://arxiv.org/abs/2606.26917).",
+    )
+
+
+PAGE = Page("GeoAlign", "geoalign", "explore", render, order=65, purpose=_PURPOSE)
