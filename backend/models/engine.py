@@ -60,7 +60,7 @@ class Engine:
         self.network = network
         self._device = device
         self._slots = Slots(torch.bfloat16 if precision == "int8" else network.dtype)
-        config = network.config
+        config = network.config.get_text_config()
         heads = getattr(config, "num_key_value_heads", None) or config.num_attention_heads
         width = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
         per_slot = 2 * config.num_hidden_layers * heads * width * self._slots.dtype.itemsize

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import shutil
 from pathlib import Path
 from typing import Any
@@ -23,14 +24,14 @@ _TARGETS = (("q_proj", "v_proj"), ("c_attn",), ("qkv_proj",), ("query_key_value"
 _A, _B = ".lora_A.weight", ".lora_B.weight"
 
 
-def added(network: Any, recipe: Recipe) -> Any:
-    """The adapter's weights are float32, whatever the network's are."""
+def added(network: Any, recipe: Recipe, within: str = "") -> Any:
+    """The adapter's weights are float32, whatever the network's are. `within` confines it to one module."""
     from transformers.pytorch_utils import Conv1D
 
     head = network.get_output_embeddings()
     linear = {
         name.rpartition(".")[2]: type(module)
-        for name, module in network.named_modules()
+        for name, module in network.get_submodule(within).named_modules()
         if isinstance(module, torch.nn.Linear | Conv1D) and module is not head
     }
     some = next((each for each in _TARGETS if linear.keys() >= set(each)), ())
@@ -43,7 +44,7 @@ def added(network: Any, recipe: Recipe) -> Any:
         lora_alpha=recipe.alpha,
         lora_dropout=recipe.dropout,
         use_rslora=recipe.stabilised,
-        target_modules=targets,
+        target_modules=rf"{re.escape(within)}\..*\.({'|'.join(targets)})" if within else targets,
         fan_in_fan_out=Conv1D in linear.values(),
         task_type="CAUSAL_LM",
     )

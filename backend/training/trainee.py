@@ -68,15 +68,11 @@ class Trainee:
     def network(self) -> Any:
         """transformers' own model, with the adapter's layers in it."""
         if self._frozen is None:
-            from transformers import AutoModelForCausalLM
-
             warm.clear()
             dtype = torch.bfloat16 if self.half else torch.float32
             _refuse_too_large(self.base, _weights(self.model.folder) * dtype.itemsize, self.device)
             with self.model.loading():
-                network = AutoModelForCausalLM.from_pretrained(
-                    self.model.folder, dtype=dtype, use_safetensors=True
-                )
+                network = self._loaded(dtype)
             network = lora.merged(network, self.beneath) if self.beneath else network
             if self.half:
                 centre_logits(network)
@@ -85,6 +81,11 @@ class Trainee:
             _without_dropout(network)
             self._frozen = network.requires_grad_(False).eval().to(self.device)
         return self._frozen
+
+    def _loaded(self, dtype: torch.dtype) -> Any:
+        from transformers import AutoModelForCausalLM
+
+        return AutoModelForCausalLM.from_pretrained(self.model.folder, dtype=dtype, use_safetensors=True)
 
     @property
     def trained(self) -> dict[str, nn.Parameter]:
