@@ -47,12 +47,10 @@ def processor_of(folder: Path, config: Any, *, tiles: bool = False) -> Any:
     from transformers import AutoProcessor
 
     if config.model_type not in FAMILIES:
-        kind = (
-            "places pictures in a way of its own" if hasattr(config, "vision_config") else "reads no pictures"
-        )
+        fault = "is not supported" if hasattr(config, "vision_config") else "reads no pictures"
         raise ModelError(
-            f"A model of the kind '{config.model_type}' {kind}. Choose one of the SmolVLM, Idefics3, LLaVA or "
-            "LLaVA-NeXT families."
+            f"A model of the kind '{config.model_type}' {fault}. Choose a SmolVLM (the first generation), "
+            "Idefics3, LLaVA or LLaVA-NeXT model."
         )
     try:
         processor = AutoProcessor.from_pretrained(folder, trust_remote_code=False)

@@ -96,7 +96,7 @@ def test_a_photo_is_found_however_its_path_is_written():
     assert album.photos == names[:3] and album.photo("a/x.png").size == PHOTO.size
     written = ["42", "C:\\me\\A\\000042.jpg", "/else/b/X.png", "y.png"]
     assert list(map(album.find, written)) == [names[0], names[0], names[2], None]
-    with pytest.raises(InputError, match="could be a/x.png, b/x.png"):
+    with pytest.raises(InputError, match=r"could be a/x\.png, b/x\.png"):
         album.find("x.png")
 
 

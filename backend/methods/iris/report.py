@@ -55,8 +55,8 @@ def of_sifting(found: Sequence[Sifted], context: Context) -> Result:
         summary.append("With object lists for some training photos, its accuracy would be measured too.")
     if abs(r := order["length_correlation"].value or 0) > 0.5:
         context.warn(
-            f"The score favours {'long' if r > 0 else 'short'} answers (correlation {r:+.2f}), so it may rank "
-            "style more than truth."
+            f"The score favours {'long' if r > 0 else 'short'} answers (correlation {r:+.2f}), so it may "
+            "rank style more than truth."
         )
     metrics = {"iris": {"sifting_accuracy": accuracy, **order}, "random-pairs": {"sifting_accuracy": control}}
     return Result(metrics=metrics, data={"summary": summary})
@@ -95,8 +95,8 @@ def of_answers(
     if ours["chair_i"].value is None:
         return Result(metrics=metrics, data={"summary": ["IRIS's answers name none of the listed objects."]})
     summary = [
-        f"On {count(listed, 'held-out photo')}, {_percent(ours['chair_i'])} of the objects that IRIS names are "
-        f"not in the lists (CHAIR_i). It names {ours['recall'].value or 0:.0%} of those that are, in "
+        f"On {count(listed, 'held-out photo')}, {_percent(ours['chair_i'])} of the objects that IRIS names "
+        f"are not in the lists (CHAIR_i). It names {ours['recall'].value or 0:.0%} of those that are, in "
         f"{ours['words'].value:.0f} words an answer."
     ]
     for arm in (arm for arm in measured if arm != "iris"):

@@ -71,7 +71,7 @@ class Sifter:
     def _log_probs(
         self, questions: Sequence[Question], replies: Sequence[Sequence[list[int]]], tick: Tick, *, seen: bool
     ) -> list[list[Tensor]]:
-        """For each question and reply, those of its tokens. A question's replies share their prompt's work."""
+        """For each question and reply, those of its tokens. The replies share their prompt's work."""
         groups = []
         for question, own in zip(questions, replies, strict=True):
             prompt = self.prompt(question) if seen else self.trainee.prompt(question.text, None)

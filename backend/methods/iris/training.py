@@ -306,8 +306,8 @@ def train(settings: Train, context: Context) -> Result:
     first = pairs.vetoed(first, set(settings.veto))
     if not any(each.pair for each in first):
         raise InputError(
-            f"No question gave a pair ({report.skips(first) or 'there are none'}). Answers differ more with a "
-            "higher temperature, more samples or a more open question."
+            f"No question gave a pair ({report.skips(first) or 'there are none'}). Answers differ more with "
+            "a higher temperature, more samples or a more open question."
         )
     sifting, measured, adapter, used = report.of_sifting(first, context), {}, warm, first
     for arm in _arms(settings):

@@ -1,0 +1,117 @@
+"""The model, the photos and what is known of them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from methodlab.backend.errors import InputError
+from methodlab.backend.files.albums import Album
+from methodlab.backend.files.photos import thumbnail
+from methodlab.backend.methods.iris import labels, scenes
+from methodlab.backend.methods.iris.experiments import SIFT, TRAIN
+from methodlab.backend.methods.iris.settings import PRESETS, QUESTION, SIFT_PRESETS, SMALL
+from methodlab.backend.wording import count
+
+from ..feedback import escape
+from ..training.inputs import table_upload
+from ..training.launching import launch
+
+_SIFTING = (
+    "samples temperature reply_tokens gamma score sift warm_epochs warm_rate warm_answers questions tiles "
+    "synonyms warmed"
+).split()
+TRAINING = "arms rounds beta visual anchor delta sigmoids degraded noise_step".split()
+_SHOWN = 6
+
+
+def _by_name(uploads: Sequence[Any]) -> dict[str, bytes]:
+    files: dict[str, bytes] = {}
+    for upload in uploads:
+        if files.setdefault(name := Path(upload.name).name.strip(".") or "upload", upload.getvalue()) != (
+            upload.getvalue()
+        ):
+            raise InputError(f"Two different files are called {name}. Rename one, or zip their folders.")
+    return files
+
+
+def saved(uploads: Sequence[Any], folder: Path) -> Path:
+    """One upload as its file, and several as a folder."""
+    (folder := folder / "photos").mkdir()
+    for name, content in _by_name(uploads).items():
+        (folder / name).write_bytes(content)
+    return folder if len(uploads) > 1 else next(folder.iterdir())
+
+
+def _strip(album: Album) -> list[bytes]:
+    found = []
+    for path in album.photos[:_SHOWN]:
+        with suppress(InputError):  # the run names each that it cannot read
+            found.append(thumbnail(album.photo(path, 200)))
+    return found
+
+
+@st.cache_data(show_spinner=False)
+def _example() -> list[bytes]:
+    return _strip(scenes.example(_SHOWN, 0, 0)[0])
+
+
+@st.cache_data(show_spinner="Reading the photos", ttl=60, max_entries=4)
+def _preview(folder: str, ids: list[str], _uploads: Sequence[Any], table: bool) -> tuple[list[bytes], str]:
+    album = Album("The upload", _by_name(_uploads)) if ids else Album.open(Path(folder))
+    said = [f"{count(len(album.photos), 'photo')}."]
+    if not table:
+        found = labels.labels_of(album, None, {}, said.append)
+        answered = len({each.image for each in found if each.answers})
+        listed = len({each.image for each in found if each.objects is not None})
+        said[0] += f" {answered:,} with a correct answer, {listed:,} with a list of objects."
+    return _strip(album), " ".join(said)
+
+
+def form() -> None:
+    model = st.selectbox(
+        "Model",
+        [SMALL.removeprefix("local:")],
+        key="iris-model",
+        accept_new_options=True,
+        help="Type the Hugging Face id or the folder of any SmolVLM, Idefics3, LLaVA or LLaVA-NeXT model.",
+    )
+    about = "Photos or zips of them. A table, COCO's annotations or caption files among them are read too."
+    uploads = st.file_uploader("Photos", key="iris-photos", accept_multiple_files=True, help=about)
+    folder = st.text_input("Or a folder or zip on this machine", key="iris-folder").strip().strip("\"'")
+    about = (
+        "Columns: image, answer (correct ones, for some photos), and optionally question, objects (only for "
+        "measuring) and split."
+    )
+    table = table_upload("Labels, if not among the photos", "iris-labels", labels.ROLES, ["image"], about)
+    own = bool(uploads or folder)
+    with st.container():
+        if uploads and folder:
+            raise InputError("Give either uploads or a folder, and clear the other.")
+        strip, said = (
+            _preview(folder, [each.file_id for each in uploads], uploads, bool(table))
+            if own
+            else (_example(), "With no photos: scenes that we draw, so their contents are known exactly.")
+        )
+        st.image(strip, width=100)
+        st.caption(escape(said))
+    start = QUESTION if own else PRESETS["demo"].get("question", QUESTION)
+    question = st.text_input("The question, for photos without their own", start, key=f"iris-question-{own}")
+    review = st.toggle("Let me review the pairs before training", True, key="iris-review")
+
+    def given(scratch: Path) -> dict[str, Any]:
+        found: dict[str, Any] = {
+            "model": f"local:{(model or SMALL).strip().removeprefix('local:')}",
+            "question": question,
+        }
+        found |= {"images": saved(uploads, scratch) if uploads else Path(folder)} if own else {}
+        return found | ({"labels": table.saved(scratch / "t"), "columns": table.columns} if table else {})
+
+    if review:
+        launch(SIFT, "Warm up and sift", given, _SIFTING, {} if own else SIFT_PRESETS["demo"], f"iris-{own}")
+    else:
+        launch(TRAIN, "Train", given, TRAINING + _SIFTING, {} if own else PRESETS["demo"], f"iris-{own}")
