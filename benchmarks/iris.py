@@ -44,8 +44,8 @@ def timed(scenes: list[int], *, once: bool) -> tuple[float, int, dict[str, Tenso
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--training", type=int, default=8, help="scenes to train on")
-    parser.add_argument("--held", type=int, default=2, help="scenes to measure on")
+    parser.add_argument("--training", type=int, default=6, help="scenes to train on")
+    parser.add_argument("--held", type=int, default=1, help="scenes to measure on")
     given = parser.parse_args()
     with scratch_home():  # imports, the download and the first read of the weights
         methodlab.run("iris.sift", scenes=[1, 0, 1], estimate_only=True)

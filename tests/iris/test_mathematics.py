@@ -158,6 +158,7 @@ def test_presence_and_sifting_accuracy():
     every = [right, right, wrong, sifted(("a", 2, []), ("bb", 1, []))]
     order = chair.ordering(every)
     assert chair.sifting_accuracy(every).value == order["order_accuracy"].value == 2 / 3
+    assert order["order_accuracy_of_brevity"].value == 2 / 3
     assert order["length_correlation"].value == pytest.approx(-1)
 
 

@@ -71,15 +71,15 @@ def sifting_accuracy(found: Sequence[Sifted]) -> Metric:
 
 
 def ordering(found: Sequence[Sifted]) -> dict[str, Metric]:
-    """How S goes with truth and with length, over all the answers to each question."""
+    """How S goes with truth and with length, over all the answers to each question. A tie counts half."""
     orders, moments = [], []
     for each in found:
         answers = [each.answers[place] for place in each.distinct]
-        signs = [
-            np.sign(a.score - b.score) * np.sign(len(b.absent or ()) - len(a.absent or ()))
-            for a, b in itertools.combinations(answers, 2)
+        truer = [
+            (a, b) for a, b in itertools.permutations(answers, 2) if len(a.absent or ()) < len(b.absent or ())
         ]
-        orders.append([signs.count(1), signs.count(1) + signs.count(-1)])
+        shorter = sum(1 + np.sign(len(b.tokens) - len(a.tokens)) for a, b in truer) / 2
+        orders.append([sum(1 + np.sign(a.score - b.score) for a, b in truer) / 2, shorter, len(truer)])
         values = np.array([[a.score, len(a.tokens)] for a in answers] or [[0, 0]])
         score, length = (values - values.mean(0)).T
         moments.append([score @ length, score @ score, length @ length])
@@ -92,6 +92,7 @@ def ordering(found: Sequence[Sifted]) -> dict[str, Metric]:
 
     photos = [each.photo for each in found]
     return {
-        "order_accuracy": ratio(np.array(orders, float), (0, 1), photos),
+        "order_accuracy": ratio(np.array(orders, float), (0, 2), photos),
+        "order_accuracy_of_brevity": ratio(np.array(orders, float), (1, 2), photos),
         "length_correlation": intervals.resampled(correlation, photos),
     }

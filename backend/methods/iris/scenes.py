@@ -14,6 +14,7 @@ from PIL import Image, ImageDraw
 from ...files.albums import Album
 from ...files.splits import TEST, TRAIN
 from .labels import Label
+from .objects import coco
 
 COMPANIONS = (
     ("house", "tree"),
@@ -23,7 +24,9 @@ COMPANIONS = (
     ("car", "flag"),
     ("flower", "balloon"),
 )
-WORDS = {name: list[str]() for pair in COMPANIONS for name in pair} | {"boat": ["sailboat", "ship"]}
+#: Never drawn, so that naming one is a fault too.
+_OTHERS = "airplane apple bird butterfly cat cup dog heart kite leaf mountain person rainbow umbrella".split()
+WORDS = {name: coco().get(name, ()) for names in (*COMPANIONS, _OTHERS) for name in names}
 SIZE = 512
 _TOGETHER = 0.6
 _PAINTS = ("#d62828", "#1d6fd6", "#8e44ad", "#f77f00", "#e84393")
@@ -103,7 +106,7 @@ def scene(seed: str) -> tuple[Image.Image, list[str]]:
     picture = Image.new("RGB", (2 * SIZE, 2 * SIZE), paper)  # reduced afterwards, for smooth edges
     pen = ImageDraw.Draw(picture)
     for name, place in zip(names, sorted(rng.sample(range(9), len(names))), strict=True):
-        side = rng.uniform(0.4, 0.9) * cell
+        side = rng.uniform(0.2, 0.6) * cell
         corner = [cell * each + rng.uniform(0, cell - side) for each in divmod(place, 3)]
         for kind, colour, points in _strokes(name, rng.choice(_PAINTS), paper):
             placed = [corner[i % 2] + each * side / 100 for i, each in enumerate(points)]

@@ -52,7 +52,7 @@ class Sift(Photos, Tuning):
     )
     questions: int = Field(10_000, ge=1, description="The most questions that make pairs.")
     scenes: tuple[int, int, int] = Field(
-        (24, 24, 48), description="With no photos, how many scenes are answered, unanswered and held out."
+        (24, 8, 32), description="With no photos, how many scenes are answered, unanswered and held out."
     )
     learning_rate: float = instead("learning_rate", 5e-5)
     batch: int = instead("batch", 4)
@@ -97,9 +97,9 @@ class Describe(Photos, Using):
 
 
 _SMOKE = {"scenes": (2, 0, 2), "reply_tokens": 12, "samples": 3, "warm_rate": 1e-3, "warm_up": 0}
-_DEMO = {"reply_tokens": 32}
+_DEMO = {"reply_tokens": 28, "warm_epochs": 2, "warm_rate": 3e-4, "epochs": 1, "learning_rate": 1e-4}
 SIFT_PRESETS: dict[str, dict[str, Any]] = {"smoke": _SMOKE, "demo": _DEMO}
 PRESETS: dict[str, dict[str, Any]] = {
     "smoke": _SMOKE | {"rounds": 1, "epochs": 1, "arms": ["random-pairs"]},
-    "demo": _DEMO,
+    "demo": _DEMO | {"rounds": 1},
 }

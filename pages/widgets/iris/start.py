@@ -99,8 +99,7 @@ def form() -> None:
         )
         st.image(strip, width=100)
         st.caption(escape(said))
-    start = QUESTION if own else PRESETS["demo"].get("question", QUESTION)
-    question = st.text_input("The question, for photos without their own", start, key=f"iris-question-{own}")
+    question = st.text_input("The question, for photos without their own", QUESTION, key="iris-question")
     review = st.toggle("Let me review the pairs before training", True, key="iris-review")
 
     def given(scratch: Path) -> dict[str, Any]:
