@@ -35,7 +35,9 @@ def read_photo(content: bytes, name: str, longest: int | None = None) -> Image.I
         raise InputError(f"{name} is over the limit of {MOST_PIXELS:,} pixels. Reduce it.") from None
     except UnidentifiedImageError:
         raise InputError(f"{name} is damaged, or is none of {', '.join(_FORMATS)}.") from None
-    except (OSError, ValueError, SyntaxError, EOFError, TypeError) as error:
+    except MemoryError:
+        raise
+    except Exception as error:  # each decoder fails in ways of its own
         raise InputError(f"{name} is damaged or cut short ({error!s:.80}).") from None
     if longest:
         photo.thumbnail((longest, longest), Image.Resampling.LANCZOS)

@@ -71,17 +71,16 @@ def test_a_huge_photo_is_reduced_and_one_over_the_limit_is_refused(monkeypatch):
         (b"<html>", "none of JPEG"),
         (saved(PHOTO)[:200], "cut short"),
         (b"1234ftypheic", "HEIC"),
+        (saved(PHOTO, "AVIF").replace(b"pitm", b"xxxx"), "damaged"),
     ],
-    ids=["empty", "text", "cut", "heic"],
+    ids=["empty", "text", "cut", "heic", "avif"],
 )
 def test_an_unreadable_photo_is_named(content, cause):
     with pytest.raises(InputError, match=f"holiday .*{cause}"):
         read_photo(content, "holiday")
 
 
-@given(
-    st.sampled_from(["PNG", "JPEG", "TIFF", "GIF", "BMP", "WEBP"]), st.integers(0, 160), st.binary(max_size=3)
-)
+@given(st.sampled_from(photos._FORMATS), st.integers(0, 160), st.binary(max_size=3))
 def test_damage_gives_a_photo_or_a_message(kind, place, junk):
     whole = saved(PHOTO, kind)
     try:

@@ -215,7 +215,7 @@ class _Training(_Work):
         return [*self.trainee.words(answer.text), self.trainee.stop]
 
     def _round(self, arm: str, found: Sequence[Sifted], start: Path, end: Path, context: Context) -> None:
-        trainee, asked = self.trainee, {each.photo: each for each in self.parts.sifted}
+        trainee, asked = self.trainee, {each.photo: each for each in self.photos.questions}
         settings = self.settings.model_copy(update={"visual": 0, "anchor": 0} if arm == "plain-dpo" else {})
         trainee.load(start)
         groups = []
