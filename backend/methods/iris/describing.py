@@ -42,7 +42,8 @@ def describe(settings: Describe, context: Context) -> Result:
     photos = collected(settings, context, (0, 0, 2))
     trainee = SeeingTrainee(base_of(adapter), context.progress, tiles=card.tiles)
     trainee.load(adapter)
-    sifter, limit, asked = Sifter(trainee, photos, settings, _PASS_TOKENS), trainee.model.context_length, []
+    sifter, limit = Sifter(trainee, photos, settings, _PASS_TOKENS), trainee.model.context_length
+    asked: list[Question] = []
     for each in photos.questions:
         context.progress(0, f"Encoding photo {len(asked) + 1:,} of {len(photos.questions):,}")
         asked += [each] * (len(sifter.prompt(each)) < limit)

@@ -25,7 +25,7 @@ def probes(held: Sequence[Question], photos: Collection) -> list[Probe]:
         absent = [name for name in photos.vocabulary.objects if name not in (question.objects or ())]
         if question.objects and absent:
             rng, weights = random.Random(question.photo), [common[name] + 0.1 for name in absent]
-            found.append((question, rng.choice(sorted(question.objects)), *rng.choices(absent, weights)))
+            found.append((question, rng.choice(sorted(question.objects)), rng.choices(absent, weights)[0]))
     return found
 
 

@@ -23,6 +23,7 @@ TITLES = {
     "best-of-k": "the best of K",
     "labelled-pairs": "pairs chosen by the lists",
 }
+_CONTROLS = ["warm-up", "random-pairs"]
 
 
 def skips(found: Sequence[Sifted]) -> str:
@@ -63,7 +64,7 @@ def of_sifting(found: Sequence[Sifted], context: Context) -> Result:
 
 
 def _verdict(changes: Mapping[str, Mapping[str, Metric]]) -> str:
-    controls = [changes[arm] for arm in ("warm-up", "random-pairs") if arm in changes]
+    controls = [changes[arm] for arm in _CONTROLS if arm in changes]
     if any((each["chair_i"].low or 0) > 0 for each in controls):
         return "So IRIS did harm here."
     if not all((each["chair_i"].high or 0) < 0 for each in controls):
@@ -106,7 +107,7 @@ def of_answers(
         metrics[arm] |= {f"iris_less_this_{name}": each for name, each in changes[arm].items()}
     leads = [
         intervals.lead(changes[arm]["chair_i"], TITLES[arm])
-        for arm in [each for each in ("warm-up", "random-pairs") if each in changes] or ["base"]
+        for arm in [each for each in _CONTROLS if each in changes] or ["base"]
         if changes[arm]["chair_i"].value is not None
     ]
     summary += [f"Its CHAIR_i {' and '.join(leads)}."] * bool(leads)

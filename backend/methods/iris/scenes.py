@@ -8,6 +8,7 @@ from __future__ import annotations
 import io
 import math
 import random
+from collections.abc import Sequence
 
 from PIL import Image, ImageDraw
 
@@ -34,7 +35,7 @@ _PAPERS = ("#dff1ff", "#fdf3dc", "#e6f5e1", "#f1e8fa")
 _YELLOW, _BROWN, _GREEN, _DARK = "#ffc914", "#7a4a21", "#2a9134", "#222222"
 
 #: A way of drawing, its colour, and its points on a square of 100.
-Stroke = tuple[str, str, list[float]]
+Stroke = tuple[str, str, Sequence[float]]
 
 
 def _round(count: int, *radii: float, y: float = 50) -> list[tuple[float, float]]:
@@ -98,7 +99,7 @@ def _strokes(name: str, paint: str, paper: str) -> list[Stroke]:
 
 def scene(seed: str) -> tuple[Image.Image, list[str]]:
     """A picture and the things in it, from left to right."""
-    rng, names = random.Random(seed), []
+    rng, names = random.Random(seed), list[str]()
     for pair in rng.sample(COMPANIONS, rng.randint(2, 3)):
         names += pair if rng.random() < _TOGETHER else [rng.choice(pair)]
     rng.shuffle(names)

@@ -106,7 +106,7 @@ class _Work:
         """Questions that leave no room for an answer are left out."""
 
         def work(context: Context) -> list[int]:
-            lengths, asked = [], self._all()
+            lengths, asked = list[int](), self._all()
             for each in asked:
                 context.progress(len(lengths) / len(asked), f"{len(lengths):,} of {len(asked):,}")
                 lengths.append(len(self.sifter.prompt(each)))
