@@ -51,7 +51,7 @@ def _rewards(each: Sifted, order: list[int]) -> Figure:
         text=[str(place + 1) for place in range(len(order))],
         textfont_color="white",
         marker={"size": 18, "color": [colours.get(i, GREY) for i in order]},
-        hovertemplate="r_img %{y:.3f}<br>r_txt %{x:.3f}<extra></extra>",
+        hovertemplate="r_img %{y:.3g}<br>r_txt %{x:.3g}<extra></extra>",
     )
     figure = styled(figure, "r_txt: no photo", "r_img: with it", 230)
     return figure.update_layout(showlegend=False, margin_t=10)
@@ -67,7 +67,7 @@ def _card(run: Run, each: Sifted, vetoed: bool | None) -> None:
         showing.asked(each.prompt, each.objects)
         lines = [
             showing.answer_line(
-                f"{rank} {roles.get(i, '')}", each.answers[i], f"S {each.answers[i].score:+.3f}"
+                f"{rank} {roles.get(i, '')}", each.answers[i], f"S {each.answers[i].score:+.3g}"
             )
             for rank, i in enumerate(order, 1)
         ]

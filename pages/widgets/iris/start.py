@@ -27,6 +27,10 @@ _SIFTING = (
 ).split()
 TRAINING = "arms rounds beta visual anchor delta sigmoids degraded noise_step".split()
 _SHOWN = 6
+_NO_PHOTOS = (
+    "With no photos: scenes that we draw, so their contents are known exactly. Your own need a correct "
+    "answer or caption for some of them."
+)
 
 
 def _by_name(uploads: Sequence[Any]) -> dict[str, bytes]:
@@ -78,7 +82,7 @@ def form() -> None:
         [SMALL.removeprefix("local:")],
         key="iris-model",
         accept_new_options=True,
-        help="Type the Hugging Face id or the folder of any SmolVLM, Idefics3, LLaVA or LLaVA-NeXT model.",
+        help="Type the Hugging Face id or the folder of a SmolVLM, Idefics3, LLaVA or LLaVA-NeXT model.",
     )
     about = "Photos or zips of them. A table, COCO's annotations or caption files among them are read too."
     uploads = st.file_uploader("Photos", key="iris-photos", accept_multiple_files=True, help=about)
@@ -95,7 +99,7 @@ def form() -> None:
         strip, said = (
             _preview(folder, [each.file_id for each in uploads], uploads, bool(table))
             if own
-            else (_example(), "With no photos: scenes that we draw, so their contents are known exactly.")
+            else (_example(), _NO_PHOTOS)
         )
         st.image(strip, width=100)
         st.caption(escape(said))
