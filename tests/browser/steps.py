@@ -79,6 +79,8 @@ def choose(page, label, option):
         try:
             page.get_by_role("option", name=option).first.click(timeout=5000)
         except NotInTime:
+            if box.get_attribute("aria-expanded") == "true":
+                box.fill(option)  # a long list draws only the options in view
             return False
         settled(page)
         return option in box.input_value() or option in around.inner_text()
