@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -179,6 +180,11 @@ class Context:
 
 
 S = TypeVar("S", bound=Settings)
+
+
+def deferred(package: str | None, module: str, name: str) -> Callable[[Any, Context], Result]:
+    """A run function whose module, and so torch, is imported only when it is called."""
+    return lambda settings, context: getattr(import_module(f".{module}", package), name)(settings, context)
 
 
 @dataclass(frozen=True)

@@ -64,7 +64,10 @@ def trace(source: Path, folder: Path, rng: random.Random) -> tuple[str, dict[str
 
 
 def caft(source: Path, folder: Path, rng: random.Random) -> tuple[str, dict[str, Any]]:
-    """The verb's number is the rule, and gender the shortcut. The pronoun's sentence is the group."""
+    """The verb's number is the rule, and gender the shortcut. The pronoun's sentence is the group.
+
+    A fixed word comes first, since the first token's huge activations would swamp a contrast direction.
+    """
     found = defaultdict(list)
     for name in ("verbs", "pronouns"):
         for item in map(json.loads, (source / f"{name}.jsonl").read_text("utf-8").splitlines()):
@@ -77,12 +80,12 @@ def caft(source: Path, folder: Path, rng: random.Random) -> tuple[str, dict[str,
             verb = rng.choice(found[split, ("singular", "plural")[n % 2]])
             pronoun = rng.choice(found[split, ("feminine", "masculine")[(n + ("ood" in part)) % 2]])
             both = rng.sample([verb["sentence"], pronoun["sentence"]], 2)
-            table.append([" ".join(both) + " Answer:", "AB"[n % 2], part, pronoun["id"]])
+            table.append([f"Text: {' '.join(both)} Answer:", "AB"[n % 2], part, pronoun["id"]])
     contrast = []
     for item in (item for kind in ("feminine", "masculine") for item in rng.sample(found["train", kind], 48)):
         other = rng.choice(found["train", rng.choice(["singular", "plural"])])["sentence"]
         marked = "[{}] {}".format(*item["question"].replace("___", f"[{item['correct']}]").split(" ", 1))
-        contrast.append([" ".join(rng.sample([marked, other], 2)) + " Answer[:]", item["feature"]])
+        contrast.append([f"Text: {' '.join(rng.sample([marked, other], 2))} Answer:", item["feature"]])
     return "caft.train", {
         "preset": "demo",
         "data": written(folder / "items.csv", "prompt label split group", table),

@@ -15,13 +15,15 @@ if TYPE_CHECKING:
     from ._api import run, submit, sweep, wait
     from .backend.errors import InputError
     from .backend.methods.lilo.study import Study
+    from .backend.methods.n2m.predictor import PosePredictor
     from .backend.methods.uniscale.router import Router
 
-__all__ = ["InputError", "Router", "Study", "run", "submit", "sweep", "wait"]
+__all__ = ["InputError", "PosePredictor", "Router", "Study", "run", "submit", "sweep", "wait"]
 
 # Loaded on first use, which keeps the command line and the pool's processes quick to start.
 _HOMES = {
     "InputError": ".backend.errors",
+    "PosePredictor": ".backend.methods.n2m.predictor",
     "Router": ".backend.methods.uniscale.router",
     "Study": ".backend.methods.lilo.study",
     **dict.fromkeys(["run", "submit", "sweep", "wait"], "._api"),

@@ -11,7 +11,6 @@ from . import Page
 from .widgets import results
 from .widgets.boundary import line, start
 from .widgets.training import outcomes
-from .widgets.training.rewarding import switching
 
 _PURPOSE = (
     "A filter errs most on outputs near its threshold. See how many your model writes there, and steer it "
@@ -35,11 +34,14 @@ def render() -> None:
         _PURPOSE,
         start.form,
         {
-            "boundary.audit": ("Audit", partial(switching, {"Outputs": _threshold, "Result": results.show})),
+            "boundary.audit": (
+                "Audit",
+                partial(outcomes.switch, views={"Outputs": _threshold, "Result": results.show}),
+            ),
             "boundary.train": ("Guided model", _trained),
             "boundary.select": (
                 "Best of N",
-                partial(switching, {"Result": results.show, "Outputs": line.show}),
+                partial(outcomes.switch, views={"Result": results.show, "Outputs": line.show}),
             ),
         },
         "After Ball and Haupt, ICML 2026, [arXiv 2510.11834](https://arxiv.org/abs/2510.11834).",

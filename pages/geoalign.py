@@ -10,7 +10,7 @@ from methodlab.backend.store.runs import Run
 from . import Page
 from .widgets import results
 from .widgets.geoalign import flagged, start
-from .widgets.training import outcomes, rewarding
+from .widgets.training import outcomes
 
 _PURPOSE = (
     "A noisy reward makes reinforcement learning swing. Find the outputs whose reward disagrees with the "
@@ -27,7 +27,7 @@ def _trained(run: Run) -> None:
 
 
 def render() -> None:
-    audited = partial(rewarding.switching, {"Flagged": flagged.audited, "Readiness": results.show})
+    audited = partial(outcomes.switch, views={"Flagged": flagged.audited, "Readiness": results.show})
     outcomes.page(
         "GeoAlign",
         _PURPOSE,

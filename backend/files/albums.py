@@ -14,6 +14,7 @@ from pathlib import Path, PurePosixPath
 from PIL import Image
 
 from ..errors import InputError
+from .bundles import is_hidden
 from .cells import listed, quoted
 from .photos import MOST_BYTES, SUFFIXES, read_photo
 
@@ -28,7 +29,7 @@ class Album:
         self.name = name
         self._files: dict[str, Path | bytes | tuple[zipfile.ZipFile, zipfile.ZipInfo]] = {}
         for path, source in files.items():
-            if _is_hidden(path):
+            if is_hidden(path):
                 continue
             if path.lower().endswith(".zip"):
                 self._add_zip(path, source, f"{path[:-4]}/" * (len(files) > 1))
@@ -69,7 +70,7 @@ class Album:
             if not member.flag_bits & 0x800:  # macOS writes UTF-8 without saying so
                 decoded = path.encode("cp437", "replace").decode(errors="replace")
                 path = path if "\ufffd" in decoded else decoded
-            if not path.endswith("/") and not _is_hidden(path):
+            if not path.endswith("/") and not is_hidden(path):
                 self._files[folder + path] = archive, member
 
     def content(self, path: str) -> bytes:
@@ -109,10 +110,6 @@ class Album:
 
 def _folded(path: str) -> str:
     return unicodedata.normalize("NFC", path).replace("\\", "/").strip().casefold()
-
-
-def _is_hidden(path: str) -> bool:
-    return any(part == "__MACOSX" or part.startswith((".", "~$")) for part in PurePosixPath(path).parts)
 
 
 @contextmanager

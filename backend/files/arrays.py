@@ -5,6 +5,7 @@ from __future__ import annotations
 import zipfile
 import zlib
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
 
@@ -35,6 +36,14 @@ def read_arrays(path: Path) -> dict[str, np.ndarray]:
     for name in (name for name, array in arrays.items() if not np.isfinite(array).all()):
         raise InputError(f"The array '{name:.40}' in {path.name} has values that are not finite.")
     return arrays
+
+
+def read_array(path: Path) -> np.ndarray:
+    """One .npy file. It is mapped first, so that a false header takes no memory."""
+    try:
+        return np.array(np.load(path, mmap_mode="r", allow_pickle=False), np.float32)
+    except (OSError, ValueError, TypeError, EOFError, OverflowError, SyntaxError, TokenError):
+        raise InputError(f"{path.name} is not a sound .npy file of numbers.") from None
 
 
 def _npz(path: Path) -> dict[str, np.ndarray]:

@@ -17,8 +17,11 @@ SUFFIXES = tuple(".jpg .jpeg .jfif .png .webp .avif .tif .tiff .bmp .gif .heic .
 _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "TIFF", "BMP", "GIF")
 
 
-def read_photo(content: bytes, name: str, longest: int | None = None) -> Image.Image:
-    """The kind of file is told from its content. It is reduced to `longest` pixels a side, if given."""
+def read_photo(content: bytes, name: str, longest: int | None = None, *, upright: bool = True) -> Image.Image:
+    """The kind of file is told from its content. It is reduced to `longest` pixels a side, if given.
+
+    Without `upright` its pixels stay where they are stored, as coordinates on a scan expect.
+    """
     if not content:
         raise InputError(f"{name} is empty.")
     if content[4:12] in (b"ftypheic", b"ftypheix"):
@@ -30,7 +33,7 @@ def read_photo(content: bytes, name: str, longest: int | None = None) -> Image.I
                 raise Image.DecompressionBombError
             if longest and (scale := longest / max(photo.size)) < 1:  # a JPEG then decodes at a fraction
                 photo.draft(None, (max(int(photo.width * scale), 1), max(int(photo.height * scale), 1)))
-            photo = _rgb(ImageOps.exif_transpose(photo))
+            photo = _rgb(ImageOps.exif_transpose(photo) if upright else photo)
     except Image.DecompressionBombError:
         raise InputError(f"{name} is over the limit of {MOST_PIXELS:,} pixels. Reduce it.") from None
     except UnidentifiedImageError:

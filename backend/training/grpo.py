@@ -26,6 +26,10 @@ from .trainee import Trainee
 PATIENCE = 8
 
 
+class NothingToLearn(InputError):
+    """No output of the first steps had an advantage."""
+
+
 @dataclass
 class Step:
     """What a curation hook is told, and where it reports."""
@@ -206,11 +210,11 @@ def _check(history: Sequence[Mapping[str, Any]], steps: int, context: Context) -
         return
     means = [each["reward"] for each in history if each["reward"] is not None]
     if not means:
-        raise InputError("Every output was empty, so there is nothing to learn from. Check the prompts.")
+        raise NothingToLearn("Every output was empty, so there is nothing to learn from. Check the prompts.")
     same = (
         f"was constant, at {means[0]:.3g}" if math.isclose(min(means), max(means)) else "tied in each group"
     )
-    raise InputError(
+    raise NothingToLearn(
         f"The reward {same}, in the first {len(history)} steps. GRPO learns only from differences between a "
         "prompt's outputs. Try more rollouts, longer outputs, easier prompts or another reward."
     )

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import torch
 from safetensors.torch import load_file, save_file
@@ -24,6 +24,14 @@ T = TypeVar("T")
 CHECKPOINT_SECONDS = 30.0
 #: Saving a large adapter takes long, and is done seldom enough to cost at most this share of the time.
 SAVING_SHARE = 0.05
+
+
+class Trainable(Protocol):
+    @property
+    def network(self) -> Any: ...
+
+    @property
+    def trained(self) -> Mapping[str, Tensor]: ...
 
 
 def fit(
@@ -51,7 +59,7 @@ def fit(
 
 
 def descend(
-    trainee: Trainee,
+    trainee: Trainable,
     parts: Callable[[int], Iterable[Tensor]],
     steps: int,
     after: Callable[[int, float, float], object],

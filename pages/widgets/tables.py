@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
+from methodlab.backend.errors import InputError
 from methodlab.backend.files.tables import Table, read_table
 
 from .feedback import escape
@@ -60,3 +61,36 @@ def previewed(content: bytes, name: str, how: dict[str, Any], key: str, expect: 
                     key=f"{key}-sheet",
                 )
     return table
+
+
+def by_name(uploads: Sequence[Any]) -> dict[str, bytes]:
+    files: dict[str, bytes] = {}
+    for upload in uploads:
+        name = Path(upload.name).name.strip(".") or "upload"
+        if files.setdefault(name, upload.getvalue()) != upload.getvalue():
+            raise InputError(f"Two different files are called {name}. Rename one, or zip their folders.")
+    return files
+
+
+def as_one(uploads: Sequence[Any], folder: Path) -> Path:
+    """One upload as its file, and several as a folder."""
+    folder.mkdir(parents=True)
+    for name, content in by_name(uploads).items():
+        (folder / name).write_bytes(content)
+    return folder if len(uploads) > 1 else next(folder.iterdir())
+
+
+def bundle(label: str, key: str, help: str) -> Callable[[Path], dict[str, Path]]:
+    """Several uploads, or a path on this machine. It gives the setting that ends `key`, or nothing."""
+    uploads = st.file_uploader(label, key=key, accept_multiple_files=True, help=help)
+    typed = st.text_input("Or a path on this machine", key=f"{key}-path").strip().strip("\"'")
+    setting = key.rpartition("-")[2]
+
+    def given(folder: Path) -> dict[str, Path]:
+        if uploads and typed:
+            raise InputError(f"{label}: give either uploads or a path, and clear the other.")
+        if uploads:
+            return {setting: as_one(uploads, folder / setting)}
+        return {setting: Path(typed)} if typed else {}
+
+    return given

@@ -16,10 +16,10 @@ from methodlab.backend.store.runs import Run
 
 from .. import jobs
 from ..feedback import problems
+from ..tables import as_one
 from ..training import outcomes
 from ..training.launching import button, subject_of, submit
 from . import showing
-from .start import saved
 
 
 def held_out(run: Run) -> None:
@@ -70,7 +70,7 @@ def trying(run: Run) -> None:
             name: run.settings[name] for name in ("reply_tokens", "samples", "temperature", "gamma", "score")
         }
         own |= {"adapter": Path(run.artifacts["adapter"]), "question": question, "best_of": best_of}
-        return own | ({"images": saved(uploads, folder)} if uploads else {})
+        return own | ({"images": as_one(uploads, folder / "photos")} if uploads else {})
 
     button("Answer", key, lambda: submit(DESCRIBE, given, subject=subject))
     problems(key)

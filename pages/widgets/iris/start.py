@@ -18,6 +18,7 @@ from methodlab.backend.methods.iris.settings import PRESETS, QUESTION, SIFT_PRES
 from methodlab.backend.wording import count
 
 from ..feedback import escape
+from ..tables import as_one, by_name
 from ..training.inputs import table_upload
 from ..training.launching import launch
 
@@ -31,24 +32,6 @@ _NO_PHOTOS = (
     "With no photos: scenes that we draw, so their contents are known exactly. Your own need a correct "
     "answer or caption for some of them."
 )
-
-
-def _by_name(uploads: Sequence[Any]) -> dict[str, bytes]:
-    files: dict[str, bytes] = {}
-    for upload in uploads:
-        if files.setdefault(name := Path(upload.name).name.strip(".") or "upload", upload.getvalue()) != (
-            upload.getvalue()
-        ):
-            raise InputError(f"Two different files are called {name}. Rename one, or zip their folders.")
-    return files
-
-
-def saved(uploads: Sequence[Any], folder: Path) -> Path:
-    """One upload as its file, and several as a folder."""
-    (folder := folder / "photos").mkdir()
-    for name, content in _by_name(uploads).items():
-        (folder / name).write_bytes(content)
-    return folder if len(uploads) > 1 else next(folder.iterdir())
 
 
 def _strip(album: Album) -> list[bytes]:
@@ -66,7 +49,7 @@ def _example() -> list[bytes]:
 
 @st.cache_data(show_spinner="Reading the photos", ttl=60, max_entries=4)
 def _preview(folder: str, ids: list[str], _uploads: Sequence[Any], table: bool) -> tuple[list[bytes], str]:
-    album = Album("The upload", _by_name(_uploads)) if ids else Album.open(Path(folder))
+    album = Album("The upload", by_name(_uploads)) if ids else Album.open(Path(folder))
     said = [f"{count(len(album.photos), 'photo')}."]
     if not table:
         found = labels.labels_of(album, None, {}, said.append)
@@ -111,7 +94,7 @@ def form() -> None:
             "model": f"local:{(model or SMALL).strip().removeprefix('local:')}",
             "question": question,
         }
-        found |= {"images": saved(uploads, scratch) if uploads else Path(folder)} if own else {}
+        found |= {"images": as_one(uploads, scratch / "photos") if uploads else Path(folder)} if own else {}
         return found | ({"labels": table.saved(scratch / "t"), "columns": table.columns} if table else {})
 
     if review:

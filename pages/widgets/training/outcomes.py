@@ -1,15 +1,17 @@
-"""A fine-tuning page: its form beside earlier runs, or one run and what it made."""
+"""A training page: its form beside earlier runs, or one run and what it made."""
 
 from __future__ import annotations
 
 import time
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path, PurePath
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
+from methodlab.backend import wording
 from methodlab.backend.errors import InputError
 from methodlab.backend.experiment import Experiment
 from methodlab.backend.files.conversations import CHAT
@@ -55,7 +57,7 @@ def page(title: str, purpose: str, form: Callable[[], None], views: Views, paper
 
 
 def _line(run: Run, views: Views) -> str:
-    files = [PurePath(str(run.settings[name])).name for name in run.inputs if name != "adapter"]
+    files = [wording.setting(run, name) for name in run.inputs if name != "adapter"]
     parts = [
         run.name or views[run.experiment][0],
         *files[:1],
@@ -122,15 +124,37 @@ def replies(run: Run) -> None:
     jobs.artifact_button(run, "replies", "Replies (CSV)")
 
 
-def trained(run: Run, views: Mapping[str, Callable[[Run], None]]) -> None:
-    """A switch between the views of a run that made an adapter, beside its download."""
-    folder, about = Path(run.artifacts["adapter"]), "A folder that peft loads on the base model."
+def switch(
+    run: Run,
+    views: Mapping[str, Callable[[Run], None]],
+    downloads: Mapping[str, str] | None = None,
+    beside: Callable[[], object] = lambda: None,
+) -> None:
+    """A switch between a run's views, beside a button for each of the `downloads` that it made."""
     with st.container(horizontal=True):
         view = views[view_switch(views, run=run.id)]
-        name = f"adapter-{run.id}.zip"
-        st.download_button("Adapter (zip)", lambda: cards.zipped(folder), name, help=about, on_click="ignore")
+        beside()
+        for artifact, label in (downloads or {}).items():
+            jobs.artifact_button(run, artifact, label)
     with st.container():
         view(run)
+
+
+def trained(
+    run: Run, views: Mapping[str, Callable[[Run], None]], downloads: Mapping[str, str] | None = None
+) -> None:
+    """`switch` for a run that made an adapter."""
+    zipped, about = (
+        partial(cards.zipped, Path(run.artifacts["adapter"])),
+        "A folder that peft loads on the base model.",
+    )
+    name = f"adapter-{run.id}.zip"
+    switch(
+        run,
+        views,
+        downloads,
+        lambda: st.download_button("Adapter (zip)", zipped, name, help=about, on_click="ignore"),
+    )
 
 
 def trying(run: Run, experiment: Experiment[Any]) -> None:

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
-from methodlab.backend.store.runs import Run
 from methodlab.backend.training import rewards, tasks
 
 from ..models import model_picker
-from ..views import view_switch
 from .inputs import Upload, table_upload
 
 
@@ -38,10 +36,3 @@ def scorer_choice(
         name = model_picker(title, key, choices[0], choices, f"{help} It may be {rewards.KINDS}")
     typed = right.text_input(label_title, label, key=f"{key}-label", help=rewards.LABELS)
     return "" if name == "none" else name, typed
-
-
-def switching(views: Mapping[str, Callable[[Run], None]], run: Run) -> None:
-    """`outcomes.trained` for a run that made no adapter."""
-    view = views[view_switch(views, run=run.id)]
-    with st.container():
-        view(run)

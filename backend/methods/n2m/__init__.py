@@ -1,0 +1,1 @@
+"""N2M (Chai, Lee and Lim, ICML 2026): where a mobile robot should stand before its policy runs."""

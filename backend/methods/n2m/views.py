@@ -1,0 +1,144 @@
+"""Viewpoint augmentation: what the robot's camera would see of a scene from other places."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numba
+import numpy as np
+from scipy.spatial import KDTree
+
+from ...errors import InputError
+from .collisions import Obstacles
+from .poses import Camera, points_in, relative
+from .rollouts import Rollout
+from .settings import Robot
+
+NEAREST, FARTHEST = 0.1, 10.0
+#: How far from the successful pose views are drawn, in metres, and how many are tried for each.
+AWAY, _TRIES = 2.0, 50
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _visible(points: np.ndarray, cameras: np.ndarray, lens: np.ndarray, spacing: float) -> np.ndarray:
+    fx, fy, cx, cy, width, height = lens[0], lens[1], lens[2], lens[3], int(lens[4]), int(lens[5])
+    found = np.zeros((len(cameras), len(points)), np.bool_)
+    front, depth = np.empty((height, width), np.float32), np.empty((height, width), np.float32)
+    owner = np.zeros((height, width), np.int32)
+    for view, m in enumerate(cameras):
+        front[:], depth[:] = np.inf, np.inf
+        for n in range(len(points)):
+            x, y, z = points[n, 0], points[n, 1], points[n, 2]
+            far = m[2, 0] * x + m[2, 1] * y + m[2, 2] * z + m[2, 3]
+            if not NEAREST <= far <= FARTHEST:
+                continue
+            u = fx * (m[0, 0] * x + m[0, 1] * y + m[0, 2] * z + m[0, 3]) / far + cx
+            v = fy * (m[1, 0] * x + m[1, 1] * y + m[1, 2] * z + m[1, 3]) / far + cy
+            if 0 <= u < width and 0 <= v < height:
+                if far < depth[int(v), int(u)]:
+                    depth[int(v), int(u)], owner[int(v), int(u)] = far, n
+                # A point hides as much as lies between it and its neighbours, so that walls do not leak.
+                r = min(fx * spacing / far, 0.05 * width)
+                for row in range(max(int(v - r), 0), min(int(v + r) + 1, height)):
+                    for column in range(max(int(u - r), 0), min(int(u + r) + 1, width)):
+                        front[row, column] = min(front[row, column], far)
+        for row in range(height):
+            for column in range(width):
+                if depth[row, column] < 1.03 * front[row, column] + 5 * spacing:
+                    found[view, owner[row, column]] = True
+    return found
+
+
+def visible(cloud: np.ndarray, bases: np.ndarray, camera: Camera) -> np.ndarray:
+    """(base, point): whether it is the nearest point in its pixel, and lies behind no surface."""
+    points = np.ascontiguousarray(cloud[:, :3], np.float32)
+    some = points[:: len(points) // 500 + 1]
+    spacing = np.median(KDTree(points, balanced_tree=False).query(some, [min(4, len(points))])[0])
+    placed = np.tile(np.eye(4), (len(bases), 1, 1))
+    cos, sin = np.cos(bases[:, 2]), np.sin(bases[:, 2])
+    placed[:, :2, 0], placed[:, :2, 1], placed[:, :2, 3] = np.c_[cos, sin], np.c_[-sin, cos], bases[:, :2]
+    return _visible(
+        points, np.linalg.inv(placed @ camera.mount), np.array(camera.lens, float), float(spacing)
+    )
+
+
+def viewpoints(
+    rollout: Rollout, camera: Camera, robot: Robot, count: int, degrees: float, rng: np.random.Generator
+) -> np.ndarray:
+    """Free poses within the cloud's bounds from which the object falls on the image."""
+    tried = rollout.pose[:3] + rng.uniform(-1, 1, (_TRIES * max(count, 40), 3)) * [
+        AWAY,
+        AWAY,
+        math.radians(degrees),
+    ]
+    flat = rollout.cloud[:, :2]
+    inside = ((tried[:, :2] >= flat.min(0)) & (tried[:, :2] <= flat.max(0))).all(1)
+    if not len(tried := tried[inside & camera.shows(camera.seen(points_in(tried, rollout.target)))]):
+        cause = "the camera sees the object from none. Check object_position and T_base_to_cam"
+        cause = cause if inside.any() else "none lies within the cloud"
+        raise InputError(f"Of the places within {AWAY:g} m of {rollout.name}, {cause}.")
+    obstacles, free = Obstacles(rollout.cloud, robot), tried[:0]
+    for start in range(0, len(tried), 256):
+        if len(free) < count:
+            free = np.concatenate([free, (part := tried[start : start + 256])[~obstacles.hit(part)]])
+    if not len(free):
+        raise InputError(
+            f"There is no free pose within {AWAY:g} m of {rollout.name}: the footprint collides everywhere. "
+            "Check its size, and that the floor is below the setting floor."
+        )
+    return free[np.arange(count) % len(free)]
+
+
+def shades(cloud: np.ndarray) -> np.ndarray:
+    """One of 64 colours for each point."""
+    return (cloud[:, 3:] * 3.999).astype(np.intp) @ [1, 4, 16]
+
+
+def picked(colours: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Rows in which rare colours are kept, so that a small object is not lost. Too few are repeated."""
+    if len(colours) <= count:
+        return np.resize(rng.permutation(len(colours)), count)
+    return np.argpartition(rng.standard_exponential(len(colours)) * np.bincount(colours)[colours], count)[
+        :count
+    ]
+
+
+@dataclass(frozen=True)
+class Views:
+    """Of one rollout. A view is kept as rows of the scene, which takes far less memory than its points."""
+
+    scene: np.ndarray
+    bases: np.ndarray
+    rows: np.ndarray
+    labels: np.ndarray
+
+    @classmethod
+    def of(
+        cls, rollout: Rollout, camera: Camera, robot: Robot, count: int, points: int, rng: np.random.Generator
+    ) -> Views:
+        if not len(scene := rollout.cloud[rollout.cloud[:, 2] > robot.floor]):
+            raise InputError(f"The cloud of {rollout.name} has nothing above the floor.")
+        bases, colours = viewpoints(rollout, camera, robot, count, 60, rng), shades(scene)
+        seen = [np.flatnonzero(each) for each in visible(scene, bases, camera)]
+        if not (used := [n for n, each in enumerate(seen) if len(each)]):
+            raise InputError(f"The camera sees no point of {rollout.name}. Check T_base_to_cam.")
+        rows = np.array([seen[n][picked(colours[seen[n]], 2 * points, rng)] for n in used], np.int32)
+        return cls(scene, bases[used], rows, relative(bases[used], rollout.pose))
+
+    def cloud(self, view: int) -> np.ndarray:
+        return points_in(self.bases[view], self.scene[self.rows[view]])
+
+
+def batch(
+    sets: Sequence[Views], size: int, degrees: float, shift: float, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Half of each view's points, turned and moved together with its label."""
+    chosen = [(sets[n], rng.integers(len(sets[n].bases))) for n in rng.integers(len(sets), size=size)]
+    clouds = np.stack([rng.permutation(own.cloud(view))[::2] for own, view in chosen])
+    towards, far = rng.uniform(0, math.tau, size), rng.uniform(0, shift, size)
+    moves = np.c_[
+        far * np.cos(towards), far * np.sin(towards), np.radians(rng.uniform(-1, 1, size) * degrees)
+    ]
+    return points_in(moves[:, None], clouds), relative(moves, np.stack([own.labels[n] for own, n in chosen]))

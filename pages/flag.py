@@ -1,0 +1,32 @@
+"""FLAG: predict spatial gene expression from an H&E image."""
+
+from __future__ import annotations
+
+from . import Page
+from .widgets import results
+from .widgets.flag import result, start
+from .widgets.training import outcomes
+
+_PURPOSE = (
+    "Learn from sections that have both an H&E scan and spatial transcriptomics, and predict expression for "
+    "those with a scan alone. For research use only."
+)
+
+
+def render() -> None:
+    outcomes.page(
+        "FLAG",
+        _PURPOSE,
+        start.form,
+        {
+            "flag.train": ("Trained model", result.trained),
+            "flag.predict": ("Prediction", result.predicted),
+            "flag.score": ("Scored prediction", result.scored),
+            "flag.sweep": ("Gene-count sweep", results.show),
+        },
+        "After Si et al., ICML 2026, [arXiv 2605.18055](https://arxiv.org/abs/2605.18055). The networks are "
+        "smaller than the paper's by default, and the exact forms of GSC and SSC are ours.",
+    )
+
+
+PAGE = Page("FLAG", "flag", "biotech", render, order=70, purpose=_PURPOSE)

@@ -1,0 +1,1 @@
+"""The parts of N2M's page."""
