@@ -12,8 +12,8 @@ from .widgets.genleaf import layouts, start
 from .widgets.training import outcomes
 
 _PURPOSE = (
-    "Teach a language model to lay out chip cells as your designers do. It writes a short script of order and "
-    "mirroring, and a fixed engine places and routes it."
+    "Teach a language model to lay out chip cells as your designers do. It writes a short script of order "
+    "and mirroring, and a fixed engine places and routes it."
 )
 _VIEWS = {"Layouts": layouts.show, "Result": results.show}
 

@@ -65,3 +65,10 @@ def cli(capsys, monkeypatch, tmp_path):
         return json.loads(printed.out) if "--json" in arguments else printed.out + printed.err
 
     return call
+
+
+def shared(name):
+    """A folder of public data beside the checkout."""
+    if not (folder := ROOT.parent / "shared" / "data" / name).exists():
+        pytest.skip(f"the {name} data is not beside the checkout")
+    return folder

@@ -42,8 +42,8 @@ def write(folder: Path, number: int, side: int) -> Path:
     """A section as a count table, a spot table and an image. Every section has the same genes."""
     laws, rng = np.random.default_rng(0), np.random.default_rng([1, number])
     kind = np.arange(GENES) % 3
-    markers = (np.arange(3)[:, None] == kind) * laws.uniform(0.3, 2, GENES)
-    programmes = laws.normal(0, 0.6, (4, GENES)) * (laws.random((4, GENES)) < 0.4)
+    markers = (np.arange(3)[:, None] == kind) * laws.uniform(1, 2.5, GENES)
+    programmes = laws.normal(0, 0.45, (4, GENES)) * (laws.random((4, GENES)) < 0.4)
     shares = softmax([2 * _field(rng, side, 1.5) for _ in _KINDS], 0)
     hidden = np.stack([_field(rng, side, smooth) for smooth in (2.5, 1.2, 0, 0)])
     down, across = np.mgrid[:side, :side]

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 _OPENINGS = {
     "finger": "Lay out two rows of transistors with few tracks, short wires and few vias. Each is listed "
-    "with its left, gate and right nets, and V is a supply. Let neighbours share a net, and stack equal gates.\n"
+    "with its left, gate and right nets, and V is a supply. Let neighbours share a net, and stack equal "
+    "gates.\n"
     "Reply only with place(order=[[P numbers],[N numbers]], flip=[[0 or 1 each],[0 or 1 each]]) and route().",
     "block": "Lay out a row of cells with few tracks and short wires. Each is listed with its width, and "
     "the nets of its pins from left to right. Keep the pins of a net close.\n"

@@ -61,6 +61,17 @@ def _cloud_of(episode: _Episode, files: Sequence[Path]) -> Path:
     raise InputError(f"meta.json names '{episode.file_path:.80}', which is not one of the files beside it.")
 
 
+def _check_upright(cloud: np.ndarray, name: str, warn: Callable[[str], None]) -> None:
+    lowest, middle = np.quantile(cloud[:, 2], [0.01, 0.5])
+    if lowest < -0.3 or middle > 2:
+        raise InputError(
+            f"{name} starts at z = {lowest:.1f} m, and half of it lies above {middle:.1f} m. Is it in the "
+            "camera's frame? z must point up, with the floor at 0."
+        )
+    if lowest > 0.3:
+        warn("Some clouds show no floor. Check that z points up, with the floor at 0.")
+
+
 def _rollout(episode: _Episode, name: str, cloud: np.ndarray, metres: float, scene: str) -> Rollout:
     if abs(episode.pose[2]) > math.tau + 0.01:
         raise InputError(
@@ -99,11 +110,7 @@ def read(
         if episode.success:
             if (path := _cloud_of(episode, files)) not in known:
                 known[path] = cloud = clouds.thinned(clouds.read(path, metres))
-                if not -0.3 < (lowest := np.quantile(cloud[:, 2], 0.01)) < 0.3:
-                    said = f"{path.name} starts at z = {lowest:.1f}, and the floor must be at 0."
-                    if lowest < 0 or np.median(cloud[:, 2]) > 1.8:
-                        raise InputError(f"{said} Is the cloud in the camera's frame? z must point up.")
-                    warn("Some clouds show no floor. Check that z points up, with the floor at 0.")
+                _check_upright(cloud, path.name, warn)
             name = f"rollout {number if episode.id is None else episode.id!s:.40}"
             found.append(_rollout(episode, name, known[path], metres, str(list(known).index(path))))
     if failed := len(meta.episodes) - len(found):

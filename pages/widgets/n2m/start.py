@@ -15,7 +15,9 @@ from .. import tables
 from ..training.launching import launch
 from ..views import view_switch
 
-_MORE = "views steps batch learning_rate rotation shift reach test_share starts refit save_views simulated".split()
+_MORE = (
+    "views steps batch learning_rate rotation shift reach test_share starts refit save_views simulated"
+).split()
 
 
 def _training() -> None:
