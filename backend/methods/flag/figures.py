@@ -41,7 +41,8 @@ def tissue(own: Map, values: np.ndarray, limits: tuple[float, float], colours: s
     pitch = np.median(KDTree(places).query(places, 2)[0][:, 1]) if len(places) > 1 else 20
     if len(own.picture):
         figure.add_image(
-            source=f"data:image/jpeg;base64,{base64.b64encode(own.picture).decode()}", hoverinfo="skip"
+            source=f"data:image/jpeg;base64,{base64.b64encode(own.picture.tobytes()).decode()}",
+            hoverinfo="skip",
         )
     figure.add_bar(
         x=places[:, 0],

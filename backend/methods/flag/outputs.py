@@ -40,7 +40,7 @@ class Predicted:
 
 def measured(truth: np.ndarray) -> np.ndarray:
     """The spots that count: those with a read on some gene of the panel."""
-    return truth.any(1)
+    return truth.sum(1) > 0
 
 
 def by_gene(predicted: Sequence[np.ndarray], truths: Sequence[np.ndarray]) -> list[float | None]:

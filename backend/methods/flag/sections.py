@@ -56,7 +56,7 @@ class Section:
         if (outside := ((self.places < 0) | (self.places > image.size)).any(1)).any():
             x, y = self.places.max(0)
             raise InputError(
-                f"{outside.sum():,} of {len(outside):,} spots of {self.name} lie outside its image of "
+                f"{outside.sum():,} of {self.data.n_obs:,} spots of {self.name} lie outside its image of "
                 f"{image.width:,} × {image.height:,} pixels: they reach x = {x:,.0f} and y = {y:,.0f}. Check "
                 "that they are in this image's pixels, and that x is the column."
             )

@@ -27,7 +27,7 @@ def _graph(layout: Layout, span: int) -> tuple[np.ndarray, np.ndarray]:
     units, nets = layout.units, list(layout.stubs)
     nodes, edges = np.zeros((size := len(units) + len(nets), _FEATURES)), np.zeros((size, size))
     for n, unit in enumerate(units):
-        pins = []
+        pins: list[int] = []
         for m, net in enumerate(nets, len(units)):
             own = [
                 s.x

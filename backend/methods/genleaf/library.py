@@ -14,7 +14,7 @@ from ...files import bundles
 from ...files.cells import listed
 from . import abstracts, gds, golden, netlists
 from .abstracts import Abstract
-from .cases import Case, named, padded, refuse_size
+from .cases import Block, Case, named, padded, refuse_size
 from .layers import Layers
 from .netlists import Subcircuit
 from .settings import Process
@@ -170,7 +170,7 @@ class Library:
         ]
 
     def _circuit(self, name: str, parts: Sequence[tuple[Abstract, list[str]]], rng: random.Random) -> Case:
-        nets, blocks = ["A", "B", "C"], []
+        nets, blocks = ["A", "B", "C"], list[Block]()
         for own, pins in parts:
             inputs = [nets[-1], *rng.sample(nets[:-1], len(pins) - 2)]
             nets.append(f"N{len(blocks) + 1}")

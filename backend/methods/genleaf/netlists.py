@@ -46,7 +46,7 @@ class _Collector(db.NetlistSpiceReaderDelegate):
 
     def element(
         self, circuit: Any, kind: str, name: str, model: str, value: Any, nets: Any, given: Any
-    ) -> bool:  # type: ignore[override]
+    ) -> bool:
         if not (own := self.found.get(circuit.name.removeprefix(_OWN).partition("(")[0])):
             return True
         names = [net.name for net in nets]

@@ -52,7 +52,7 @@ def _rows(node: ast.expr, name: str, shape: Shape) -> Rows:
         raise InputError(
             f"{name} must be a list{' of two lists, for the P row and the N row' * (shape[0] > 1)}."
         )
-    found = tuple(tuple(getattr(each, "value", None) for each in row.elts) for row in rows)  # type: ignore[attr-defined]
+    found = tuple(tuple(getattr(each, "value", None) for each in getattr(row, "elts", ())) for row in rows)
     for row in found:
         if any(type(each) not in (int, bool) for each in row):
             raise InputError(f"{name} may hold only whole numbers.")

@@ -7,6 +7,7 @@ import re
 import struct
 import warnings
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -43,7 +44,8 @@ def _pcd(content: bytes, name: str) -> np.ndarray:
         wanted = header.points * kind.itemsize
         if header.data.value != "binary" and not struct.unpack("<I", body[4:8])[0] == wanted <= MOST_BYTES:
             raise ValueError("its compressed size is not that of its points")
-        rows = PointCloud.from_fileobj(io.BytesIO(header.compose_header().encode() + body)).pc_data
+        file: Any = io.BytesIO(header.compose_header().encode() + body)
+        rows = PointCloud.from_fileobj(file).pc_data
     if len(rows) != header.points:
         raise ValueError(f"it has {len(rows):,} of its {header.points:,} points")
     fields = rows.dtype.names or ()

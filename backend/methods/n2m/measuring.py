@@ -90,7 +90,7 @@ def trials(
     return found
 
 
-def over_scenes(by_scene: Sequence[Sequence[float]] | np.ndarray, *, share: bool = False) -> Metric:
+def over_scenes(by_scene: Sequence[Sequence[float] | np.ndarray], *, share: bool = False) -> Metric:
     """Scenes are resampled whole. A share that never varies gets Wilson's interval over them."""
     means = np.mean(by_scene, axis=1)
     if share and set(means) in ({0.0}, {1.0}):
