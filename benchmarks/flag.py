@@ -54,9 +54,9 @@ def main() -> None:
                 spots, seconds, peak = pool.apply(predicted, (model, folder / "scan.jpg"))
             first = first or seconds / spots
             print(
-                f"{side**2 / 1e6:.0f} MP: {spots:,.0f} spots in {seconds:.0f} s, {seconds / spots / first:.2f} "
-                f"times the first's time a spot. Peak {peak:.2f} GB; as a tensor the scan alone is "
-                f"{12 * side**2 / 1e9:.2f} GB.",
+                f"{side**2 / 1e6:.0f} MP: {spots:,.0f} spots in {seconds:.0f} s, "
+                f"{seconds / spots / first:.2f} times the first's time a spot. Peak {peak:.2f} GB; as a "
+                f"tensor the scan alone is {12 * side**2 / 1e9:.2f} GB.",
                 flush=True,
             )
 

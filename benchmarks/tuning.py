@@ -88,6 +88,9 @@ def caft(source: Path, folder: Path, rng: random.Random) -> tuple[str, dict[str,
         contrast.append([f"Text: {' '.join(rng.sample([marked, other], 2))} Answer:", item["feature"]])
     return "caft.train", {
         "preset": "demo",
+        "hold": "mean",
+        "epochs": 3,
+        "arms": ["random-directions"],
         "data": written(folder / "items.csv", "prompt label split group", table),
         "contrast": written(folder / "contrast.csv", "text label", contrast),
     }
