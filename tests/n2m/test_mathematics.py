@@ -50,15 +50,15 @@ def test_augmentation_keeps_each_point_where_the_label_sees_it_and_keeps_the_sma
     clouds, labels = views.batch([own], 8, 180, 1, np.random.default_rng(1))
     expected = poses.points_in(ROLLOUT.pose, own.scene[np.unique(own.rows)])
     for cloud in poses.points_in(labels[:, None], clouds):
-        assert np.abs(cloud[:, None] - expected).max(2).min(1).max() < 1e-4
-        assert (cloud[:, 3] - cloud[:, 4] > 0.5).sum() >= 2
+        assert np.abs(cloud[:, None] - expected)[..., :3].max(2).min(1).max() < 1e-4
+        assert (cloud[:, 3] - cloud[:, 4] > 0.3).sum() >= 2
     assert sorted(set(views.picked(np.zeros(3, int), 8, np.random.default_rng(0)))) == [0, 1, 2]
 
 
 @pytest.mark.parametrize("shape", [Shape(components=3), Shape(components=2, anchored=False)])
 def test_the_mixture_is_torchs_and_ignores_the_order_of_points(shape):
     torch.manual_seed(0)
-    network, clouds, labels = Network(shape, 4), torch.rand(5, 40, 6), torch.randn(5, 4) / 2
+    network, clouds, labels = Network(shape, 4).eval(), torch.rand(5, 40, 6), torch.randn(5, 4) / 2
     own = network(clouds)
     assert own.log_weights.exp().sum(1).tolist() == pytest.approx([1] * 5)
     assert (torch.linalg.eigvalsh(own.covariances) > 0).all()
@@ -106,6 +106,9 @@ def test_tightness_shrinks_the_covariance_and_two_components_find_two_clusters()
     assert torch.allclose(
         fitted(labels, 1, 0.5).covariances[0, 0], labels.T.cov(correction=0) / 1.5, atol=1e-3
     )
+    assert np.mean(
+        [plain.covers(each) for plain in [fitted(labels, 1, 0)] for each in labels]
+    ) == pytest.approx(0.95, abs=0.03)
     labels[:, 1] += torch.tensor([-1, 1]).repeat(100)
     assert sorted(fitted(labels, 2, 0.1).means[0, :, 1].tolist()) == pytest.approx([-1, 1], abs=0.06)
     assert fitted(labels, 1, 0.1).means[0, 0, 1].item() == pytest.approx(0, abs=0.06)

@@ -62,7 +62,7 @@ def poses(run: Run) -> list[Figure]:
     for part in run.data["mixture"]:
         root = np.linalg.cholesky(np.array(part["covariance"])[:2, :2])
         ellipse = part["mean"][:2] + 2.448 * np.c_[np.cos(turn), np.sin(turn)] @ root.T
-        draw(ellipse, f"95% region, weight {part['weight']:.2f}", COLOURS[1], 6)
+        draw(ellipse, f"the model's 95% region, weight {part['weight']:.2f}", COLOURS[1], 6)
     scene = {"aspectmode": "data", "camera_eye": {"x": -1.5, "y": -0.5, "z": 1.2}}
     titles = {"xaxis_title": "ahead (m)", "yaxis_title": "left (m)", "zaxis_title": "up (m)"}
     return [styled(figure, height=560).update_layout(scene=scene | titles)]

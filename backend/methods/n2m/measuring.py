@@ -70,6 +70,7 @@ def trials(
             "nll": [
                 -each.log_density(label[None]).item() for each, label in zip(mixtures, labels, strict=True)
             ],
+            "coverage": [float(each.covers(label)) for each, label in zip(mixtures, labels, strict=True)],
             "scatter": np.linalg.norm(chosen[arm][:, :2] - chosen[arm][:, :2].mean(0), axis=1).tolist(),
             "no_pose": [float(not len(own)) for own in ranked],
         }

@@ -37,6 +37,11 @@ class Mixture:
         squares = (gaps.mT @ torch.linalg.matrix_exp(-self.log_covariances) @ gaps)[..., 0, 0]
         return (self.log_weights - (squares + self._log_volumes) / 2).logsumexp(-1)
 
+    def covers(self, pose: Tensor) -> bool:
+        """Whether the first cloud's pose lies within some component's 95% ellipse on the floor."""
+        gaps = (pose[:2] - self.means[0, :, :2])[..., None]
+        return bool((gaps.mT @ self.covariances[0, :, :2, :2].inverse() @ gaps <= -2 * math.log(0.05)).any())
+
     def loss(self, poses: Tensor, weight_entropy: float, tightness: float) -> Tensor:
         """−log p − λ_w·H(w) + λ_d·Σ w_k·H_k."""
         weights, entropies = self.log_weights.exp(), (self.means.shape[-1] + self._log_volumes) / 2
@@ -103,7 +108,8 @@ class Network(nn.Module):
         origin = clouds.new_zeros(len(clouds), 1, 2)
         if self.anchor:  # a weighted mean of the points, by height and colour, from which all is measured
             origin = ((8 * self.anchor(clouds[..., 2:])).softmax(1) * clouds[..., :2]).sum(1, keepdim=True)
-        out = self.head(self.encoder(clouds - nn.functional.pad(origin, (0, 4))))
+        seen = self.encoder(clouds - nn.functional.pad(origin, (0, 4)))
+        out = self.head(nn.functional.dropout(seen, 0.1, self.training))
         parts = [2, 1, 1, self.dimensions - 3, self.dimensions**2, 1]
         place, cos, sin, torso, matrix, logit = out.unflatten(1, (self.components, -1)).split(parts, -1)
         matrix = matrix.unflatten(-1, (self.dimensions, -1))

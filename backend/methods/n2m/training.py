@@ -26,7 +26,7 @@ from .rollouts import Rollout
 from .settings import METRES, N2M, NO_VIEWS, REACHABILITY, VERSION, Robot, Shape, Train
 from .simulation import NOTE, Simulation
 
-_SHARES = ("success_rate", "collision_rate", "no_pose")
+_SHARES = ("success_rate", "collision_rate", "no_pose", "coverage")
 _REFIT = "every rollout"
 
 

@@ -134,9 +134,12 @@ class Views:
 def batch(
     sets: Sequence[Views], size: int, degrees: float, shift: float, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Half of each view's points, turned and moved together with its label."""
+    """Half of each view's points, turned and moved together with its label, and under another light."""
     chosen = [(sets[n], rng.integers(len(sets[n].bases))) for n in rng.integers(len(sets), size=size)]
     clouds = np.stack([rng.permutation(own.cloud(view))[::2] for own, view in chosen])
+    clouds[..., 3:] = clouds[..., 3:] * rng.uniform(0.7, 1.3, (size, 1, 1)) + rng.normal(
+        0, 0.05, (size, 1, 3)
+    )
     towards, far = rng.uniform(0, math.tau, size), rng.uniform(0, shift, size)
     moves = np.c_[
         far * np.cos(towards), far * np.sin(towards), np.radians(rng.uniform(-1, 1, size) * degrees)

@@ -49,7 +49,8 @@ def show(run: Run) -> None:
     case, texts = Case.model_validate(own["case"]), own["scripts"]
     arms = {arm: route(case, parse(text, case.shape)) for arm, text in texts.items()}
     arm = middle.selectbox("Start from", arms)
-    beside = right.selectbox("Beside", arms, list(arms).index(GOLDEN) if GOLDEN in arms else len(arms) - 1)
+    other = next((each for each in (GOLDEN, "annealing") if each in list(arms)[1:]), list(arms)[-1])
+    beside = right.selectbox("Beside", arms, list(arms).index(other))
     about = "order lists the units from left to right, and a 1 in flip mirrors the unit at that place."
     text = st.text_area("Script", texts[arm], 90, key=f"script-{run.id}-{case.name}-{arm}", help=about)
     with st.container():
