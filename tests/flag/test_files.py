@@ -48,6 +48,12 @@ def test_counts_join_their_spots_by_id_in_any_order_and_either_way_round(folder)
     table(folder / "counts.tsv")[::-1].T.to_csv(folder / "counts.csv.gz", sep=";")
     (folder / "counts.tsv").unlink()
     assert same(plain, read(folder))
+    rows = pd.read_csv(folder / "counts.csv.gz", sep=";", index_col=0).T
+    (folder / "counts.csv.gz").unlink()
+    rows.to_csv(folder / "counts.csv", index_label=False)  # as R writes it
+    assert same(plain, read(folder))
+    rows.copy().assign(note="fine", spot=rows.index).to_csv(folder / "counts.csv", index=False)
+    assert same(plain, read(folder))
     shutil.make_archive(folder.parent / "packed", "zip", folder)
     assert same(plain, read(folder.parent / "packed.zip"))
 
@@ -115,7 +121,7 @@ def test_a_patch_at_the_edge_is_mirrored_and_a_grid_covers_only_tissue(tmp_path)
 def test_the_panel_drops_housekeeping_genes_but_not_their_namesakes(folder):
     names = ["MT-CO1", "mt-Nd1", "RPS3", "RPL7", "MTOR", "MT2A", "ERBB2"]
     counts = table(folder / "counts.tsv")
-    counts.assign(**dict.fromkeys(names, counts.sum(axis=1))).to_csv(folder / "counts.tsv")
+    counts.copy().assign(**dict.fromkeys(names, counts.sum(axis=1))).to_csv(folder / "counts.tsv")
     assert panel.chosen([read(folder)], 3, print) == ["ERBB2", "MT2A", "MTOR"]
     with pytest.raises(InputError, match="Did you mean 'ERBB2'"):
         panel.chosen([read(folder)], ["mtor", "mt2a", "ERBB"], print)

@@ -25,7 +25,8 @@ def library(path, text=None, **process):
 
 def test_a_netlist_expands_fingers_pads_the_shorter_row_and_opens_no_other_file(tmp_path):
     (tmp_path / "other.sp").write_text(INVERTER.replace("Inv", "Other"))
-    found = library(tmp_path / "a.cdl", f"A title\n  .INCLUDE {tmp_path}/other.sp\n{INVERTER}.end\n")
+    odd = INVERTER.replace("m=3", "m = 3 are-=1 w='2*x' $ nf=9")
+    found = library(tmp_path / "a.cdl", f"A title\n  .INCLUDE {tmp_path}/other.sp\n.param k=3\n{odd}.end\n")
     (case,) = found.cases.values()
     assert (case.name, case.ports) == ("Inv", ("A", "Y"))
     assert case.rows == ((("Y", "A", "VDD"),) * 3, (("Y", "A", "VSS"),) * 2 + (None,))
@@ -58,6 +59,7 @@ def test_pins_that_disagree_are_named(tmp_path, old, new, cause):
         ("a.sp", INVERTER.replace("pmos", "mystery"), "MP MYSTERY, which is no P or N transistor"),
         ("a.sp", INVERTER.replace(".ENDS", "R1 a y 5\n.ENDS"), "R1, which is no P or N"),
         ("a.sp", INVERTER.replace("y a vdd vdd pmos", "y"), "not a sound SPICE"),
+        ("a.sp", INVERTER.replace("m=3", "m=3-"), "line 2: 'm=3-' is neither"),
         ("a.sp", "Just words.", "defines no .subckt"),
         ("a.gds", "Just words.", "not a GDS file"),
         ("a.lef", "MACRO a\n SIZE x BY", "not a sound LEF"),

@@ -83,10 +83,17 @@ def _plain(content: bytes, name: str) -> pd.DataFrame | None:
     return frame if named and numbers else None
 
 
+def _has_number(cells: list[str | None]) -> bool:
+    return any(re.fullmatch(r"[\d.,]+", cell or "") for cell in cells)
+
+
 def _wide(path: Path) -> AnnData:
     if (frame := _plain(content := text_of(path), path.name)) is None:
         table = read_table(content, name=path.name)
-        first, *others = table.columns
+        texts = [name for name in table.columns if not table.is_numeric(name)]
+        first = table.find("barcode", "spot", "spot_id", "gene") or next(iter(texts), table.columns[0])
+        # A column with no number in it is a remark. One with some is a gene's, and its faulty cell is named.
+        others = [n for n in table.columns if n != first and (n not in texts or _has_number(table.texts(n)))]
         frame = pd.DataFrame({name: table.numbers(name) for name in others}, table.texts(first), dtype=float)
         for row, column in np.argwhere(frame.isna().to_numpy())[:1]:
             raise InputError(f"{table.where(row, others[column])} is empty. Write 0 for no count.")

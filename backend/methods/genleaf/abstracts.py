@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import bisect
+import tempfile
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from pathlib import Path
 import klayout.db as db
 
 from ...errors import InputError
+from ...files.decoding import decode
 from .cases import Block, Pin
 from .layers import Layers
 
@@ -80,9 +82,14 @@ def read_lef(path: Path, layers: Layers, supplies: Collection[str]) -> list[Abst
     config.macro_resolution_mode, config.pin_property_name, config.read_lef_with_def = 1, "pin", False
     options.lefdef_config, options.warn_level = config, 0
     try:
-        layout.read(str(path), options)
+        with (
+            tempfile.TemporaryDirectory() as folder
+        ):  # in the one encoding and line ending that KLayout reads
+            lines = decode(path.read_bytes(), path.name)[0].splitlines()
+            (plain := Path(folder) / path.name).write_text("\n".join(lines), "utf-8")
+            layout.read(str(plain), options)
     except RuntimeError as error:
-        cause = str(error).replace(str(path), path.name).removesuffix(" in Layout.read")
+        cause = str(error).replace(str(plain), path.name).removesuffix(" in Layout.read")
         raise InputError(f"{path.name} is not a sound LEF file: {cause:.200}.") from None
     index = {layout.get_info(n).name: n for n in layout.layer_indexes()}
     wanted, found = [layers.written[role] for role in ("lef_local", "lef_metal1")], []

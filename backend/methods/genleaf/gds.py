@@ -33,6 +33,8 @@ def read(path: Path, layers: Layers) -> db.Layout:
             raise InputError(f"{path.name} is not a GDS file of at most {MOST_BYTES:,} bytes.")
         layout.read_bytes(content, options)
         layout.update()
+        for cell in layout.each_cell():  # a name that is no text raises only when it is read
+            _ = cell.name, list(labels(cell, layers))
     except (RuntimeError, OSError, EOFError, zlib.error) as error:
         raise InputError(f"{path.name} is damaged or cut short ({error!s:.120}).") from None
     if not 1e-5 <= layout.dbu <= 0.1:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import tempfile
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,8 @@ SUFFIXES = (".spice", ".sp", ".spi", ".cir", ".cdl", ".net", ".ckt")
 MOST_BYTES = 20_000_000
 #: Put before each definition's name, so that KLayout binds no instance and hands each over as it is written.
 _OWN = "DEFINED_"
+_NAME = re.compile(r"[\w#/<>\[\]!:.$+@|-]+", re.ASCII)
+_COUNT = re.compile(r"[a-zA-Z]+=[0-9]+(\.[0-9]*)?([eE]\+?[0-9]{1,2})?")
 _KINDS = (re.compile("PFET|PMOS|PCH|^P$|^P_"), re.compile("NFET|NMOS|NCH|^N$|^N_"))
 
 
@@ -61,22 +64,50 @@ class _Collector(db.NetlistSpiceReaderDelegate):
         return True
 
 
+def _statement(line: str, where: str) -> list[str]:
+    """Its names, and the settings that count fingers. KLayout never returns from some other settings."""
+    words = re.sub(r"\s*=\s*", "=", re.sub(r"[(),]|(?<=\s)(/|params:)(?=\s)", " ", line, flags=re.I)).split()
+    names = list(takewhile(lambda word: "=" not in word, words))
+    counts = [word for word in words if re.match("(?i)(m|nf)=", word)]
+    odd = [word for word in names if not _NAME.fullmatch(word)]
+    for word in odd + [word for word in counts if not _COUNT.fullmatch(word)]:
+        raise InputError(f"{where}: '{word:.40}' is neither a name nor a plain count.")
+    return names + counts * (not line.startswith("."))
+
+
+def _plain(path: Path) -> tuple[list[str], dict[str, Subcircuit]]:
+    """The lines that KLayout gets, in their places, and what they define. No statement opens a file."""
+    lines, found, last = (
+        [*decode(path.read_bytes(), path.name)[0].splitlines(), ""],
+        dict[str, Subcircuit](),
+        -1,
+    )
+    for number, line in enumerate(lines):
+        lines[number] = line = re.split(r"\s[$;]", line.strip())[0]
+        if line.startswith("+"):
+            lines[last], lines[number] = f"{lines[last]} {line[1:]}", ""
+        elif line and line[0] != "*":
+            last = number
+    inside = False
+    for number, line in enumerate(lines):
+        keyword, lines[number] = line.lower().split()[0] if line.strip() else "", "*"
+        inside = keyword == ".subckt" or (inside and keyword != ".ends")
+        if keyword == ".ends":
+            lines[number] = keyword
+        elif keyword in (".subckt", ".global") or (inside and keyword[:1].isalpha()):
+            words = _statement(line, f"{path.name}, line {number + 1}")
+            if keyword == ".subckt" and len(words) > 1:
+                found[words[1].upper()], words[1] = Subcircuit(words[1], path.name), _OWN + words[1]
+            lines[number] = " ".join(words)
+    return lines, found
+
+
 def read(path: Path, scratch: Path) -> list[Subcircuit]:
     """`.include` and `.lib` are not followed: give those files too."""
     if path.stat().st_size > MOST_BYTES:
         raise InputError(f"{path.name} is over the limit of {MOST_BYTES:,} bytes.")
-    collector, lines = _Collector(), []
-    collector.found = {}
-    for line in decode(path.read_bytes(), path.name)[0].splitlines():
-        line = re.sub(r"(?<=\s)/(?=\s|$)", "", line.strip())  # CDL's mark before a cell's name
-        if opening := re.match(r"(?i)\.subckt\s+(\S+)", line):
-            collector.found[opening[1].upper()] = Subcircuit(opening[1], path.name)
-            line = f".subckt {_OWN}{line[opening.start(1) :]}"
-        elif re.match(r"(?i)\.ends\b", line):
-            line = ".ends"
-        elif not re.match(r"(?i)[a-z+]|\.(param|global)\s", line) or not (collector.found or line[0] in ".+"):
-            line = "*"  # comments, a title, and every statement that could open a file
-        lines.append(line)
+    collector = _Collector()
+    lines, collector.found = _plain(path)
     with tempfile.NamedTemporaryFile("w", dir=scratch, encoding="utf-8") as file:
         print(*lines, sep="\n", file=file, flush=True)
         try:

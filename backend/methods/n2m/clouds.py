@@ -81,7 +81,8 @@ def read(path: Path, metres: float = 1.0) -> np.ndarray:
         return checked(read_array(path), path.name, metres)
     try:
         with warnings.catch_warnings(action="ignore"):
-            rows = (_ply if content.lstrip()[:3].lower() == b"ply" else _pcd)(content, path.name)
+            parse = _ply if content.lstrip()[:3].lower() == b"ply" else _pcd
+            rows = parse(content, path.name).astype(np.float32)
     except InputError:
         raise
     except Exception as error:  # each parser fails in ways of its own
