@@ -50,7 +50,7 @@ class Train(Robot, Shape):
     shift: float = Field(1, ge=0, le=5, description="Each example is moved by up to so many metres.")
     weight_entropy: float = Field(0.1, ge=0, le=10, description="λ_w, which keeps every component in use.")
     tightness: float = Field(0.1, ge=0, le=10, description="λ_d, which makes each component narrower.")
-    steps: int = Field(2000, ge=1, le=1_000_000, description="Updates of each network.")
+    steps: int = Field(600, ge=1, le=1_000_000, description="Updates. Many more learn each scene by heart.")
     batch: int = Field(32, ge=1, le=1024, description="Views in each update.")
     learning_rate: float = Field(2e-3, gt=0, le=1, description="The peak of the schedule.")
     reach: float = Field(0.8, gt=0, le=5, description="Of the arm, in metres, for the reachability baseline.")
