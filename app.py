@@ -1,4 +1,4 @@
-"""The web app: navigation over the files in pages/, with the pool running beside it."""
+"""The web app: an access gate, and navigation over the files in pages/, with the pool running beside it."""
 
 from __future__ import annotations
 
@@ -9,8 +9,12 @@ from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
 
 import streamlit as st
+from starlette.middleware import Middleware
 
+from methodlab.backend import access
+from methodlab.backend.sharing import Sharing
 from methodlab.pages import all_pages
+from methodlab.pages.widgets import guides, passwords, tour, visitors
 from methodlab.pages.widgets.feedback import reporting
 from methodlab.workers.launch import pool
 
@@ -19,18 +23,29 @@ _LOGO = str(Path(__file__).parent / "assets" / "logo.svg")
 
 def main() -> None:
     st.set_page_config(page_icon=_LOGO, layout="wide")
+    if (role := visitors.role()) is None:
+        visitors.sign_in()
+        return
     st.logo(_LOGO)
+    pages = [each for each in all_pages() if role == "owner" or not each.owners_only]
     sections = {
-        title: [each.for_streamlit() for each in all_pages() if each.prominent == (not title)]
+        title: [each.for_streamlit() for each in pages if each.prominent == (not title)]
         for title in ("", "More methods")
     }
-    page = st.navigation(sections, position="top")
+    shown = st.navigation(sections, position="top")
+    page = next(each for each in pages if each.path == shown.url_path)
+    if role == "viewer":
+        st.badge("Read-only", icon=":material/visibility:", color="gray")
+    tour.banner(page)
     with reporting():
-        page.run()
+        shown.run()
+    guides.show(page)
 
 
 @asynccontextmanager
 async def lifespan(_: st.App) -> AsyncIterator[None]:
+    Sharing.configured().check_host(st.get_option("server.address"))
+    access.tell_viewers_by(visitors.is_viewer)
     stack = ExitStack()
     workers, scheduler = os.environ.get("METHODLAB_WORKERS"), os.environ.get("METHODLAB_SCHEDULER")
     stack.enter_context(pool(int(workers or 0), scheduler))
@@ -41,4 +56,4 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
 
 
 # Given a function, Streamlit ignores the pages/ folder, so no deep link can get round `main`.
-app = st.App(main, lifespan=lifespan)
+app = st.App(main, lifespan=lifespan, middleware=[Middleware(passwords.Gate)])

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from . import registry
+from . import access, registry
 from .errors import InputError
 from .experiment import file_settings
 from .jobs import refuse_missing, unpacked
@@ -27,6 +27,7 @@ def checked_seed(seed: Any) -> int:
 
 def prepared(name: str, settings: Mapping[str, Any], preset: str | None, stored: Stored) -> dict[str, Any]:
     """Check the settings and copy the files they name into the store. Returns the fields of a run."""
+    access.refuse_viewer()  # before any path is looked at
     experiment = registry.experiment(name)
     checked = experiment.configure(preset, settings)
     experiment.check(checked)

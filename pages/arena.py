@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import streamlit as st
 
-from . import Page
+from . import Guide, Page, Question
 from .widgets.arena import leaderboard, start, watch
 from .widgets.views import view_switch
 
@@ -27,6 +27,15 @@ def render() -> None:
     views[view]()
 
 
+_GUIDE = Guide(
+    Question.WHY,
+    "See why a team of agents fails to share.",
+    "Yadav, Black and Sourbut",
+    "2604.07821",
+    reading="Count the tasks done against a perfect team's. If automatic sharing restores them, the "
+    "team was unwilling; if automatic asking does, it was unable.",
+    differs="The rules follow the abstract and the authors' code. The prompts and the diagnosis are ours.",
+)
 PAGE = Page(
     "Arena",
     "arena",
@@ -36,4 +45,5 @@ PAGE = Page(
     prominent=True,
     purpose="Put a model or a system prompt in a team of agents. See whether it fails from unwillingness or "
     "incompetence, and which remedy helps.",
+    guide=_GUIDE,
 )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import streamlit as st
 
-from . import Page
+from . import Guide, Page, Question
 from .widgets.attention import guided, heads, playground
 from .widgets.views import view_switch
 
@@ -29,6 +29,16 @@ def render() -> None:
     )
 
 
+_GUIDE = Guide(
+    Question.WHY,
+    "Watch tokens cluster and collapse under attention.",
+    "Alcalde, Geshkovski and Ruiz-Balet",
+    "2508.09628",
+    reading="Each point is a token, and each step a layer. The lines drawn over them are what the "
+    "theorems predict, where your input meets their hypotheses.",
+    differs="The theory has one head, with no MLP and no layer norm. The view of a real model's heads"
+    " is our addition.",
+)
 PAGE = Page(
     "Attention",
     "attention",
@@ -38,4 +48,5 @@ PAGE = Page(
     prominent=True,
     purpose="Watch tokens cluster and collapse under self-attention, with the theory drawn over them. Then "
     "try your own points, or the heads of a real model.",
+    guide=_GUIDE,
 )

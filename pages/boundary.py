@@ -7,7 +7,7 @@ from functools import partial
 from methodlab.backend.methods.boundary.experiments import ANSWER
 from methodlab.backend.store.runs import Run
 
-from . import Page
+from . import Guide, Page, Question
 from .widgets import results
 from .widgets.boundary import line, start
 from .widgets.training import outcomes
@@ -48,4 +48,14 @@ def render() -> None:
     )
 
 
-PAGE = Page("Boundary Guidance", "boundary", "fence", render, order=64, purpose=_PURPOSE)
+_GUIDE = Guide(
+    Question.REWARD,
+    "Steer outputs away from a filter's threshold.",
+    "Ball and Haupt",
+    "2510.11834",
+    reading="Filter errors are wrong blocks plus misses, by an independent judge. Fewer outputs near "
+    "the line prove nothing alone, since that is what was trained.",
+    differs="We worked from the abstract and public reviews, so the reward's exact form is our "
+    "reconstruction.",
+)
+PAGE = Page("Boundary Guidance", "boundary", "fence", render, order=64, purpose=_PURPOSE, guide=_GUIDE)

@@ -7,7 +7,7 @@ from functools import partial
 from methodlab.backend.methods.caft.experiments import PREDICT
 from methodlab.backend.store.runs import Run
 
-from . import Page
+from . import Guide, Page, Question
 from .widgets import results
 from .widgets.caft import browser, start
 from .widgets.training import outcomes
@@ -41,4 +41,13 @@ def render() -> None:
     )
 
 
-PAGE = Page("CAFT", "caft", "visibility_off", render, order=61, purpose=_PURPOSE)
+_GUIDE = Guide(
+    Question.TUNE,
+    "Fine-tune without learning a shortcut.",
+    "Casademunt et al.",
+    "2507.16795",
+    reading="Out-of-distribution rows are those on which the rule and the shortcut disagree. CAFT "
+    "should beat plain tuning and random directions there, and do better than guessing.",
+    differs="It trains LoRA adapters only. Directions from contrast sentences are our addition.",
+)
+PAGE = Page("CAFT", "caft", "visibility_off", render, order=61, purpose=_PURPOSE, guide=_GUIDE)

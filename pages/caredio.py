@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import streamlit as st
 
-from . import Page
+from . import Guide, Page, Question
 from .widgets.caredio import result, start
 
 
@@ -15,6 +15,16 @@ def render() -> None:
         start.show()
 
 
+_GUIDE = Guide(
+    Question.VARIED,
+    "Make training data that is typical of one culture.",
+    "Yao et al.",
+    "2504.08820",
+    reading="Consensus is how far a simulated panel agrees with an answer, and distinctiveness how "
+    "far other cultures' answers differ. Compare both with a random choice.",
+    differs="The prompts and topics are our own. The panel is a model's idea of a culture, so review "
+    "what it makes.",
+)
 PAGE = Page(
     "CAReDiO",
     "caredio",
@@ -23,4 +33,5 @@ PAGE = Page(
     order=31,
     purpose="Make a small training set that is typical of one culture and unlike others. Review it, align a "
     "model with it, and score the change with DOVE.",
+    guide=_GUIDE,
 )

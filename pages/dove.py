@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import streamlit as st
 
-from . import Page
+from . import Guide, Page, Question
 from .widgets.dove import result, start
 
 
@@ -17,6 +17,15 @@ def render() -> None:
         start.show()
 
 
+_GUIDE = Guide(
+    Question.VARIED,
+    "Map which cultures' values a model writes with.",
+    "Lee et al.",
+    "2604.06210",
+    reading="A higher score means that the writing stresses the same values as that culture's. The "
+    "human ceiling is what people of the culture score themselves.",
+    differs="A built-in extractor works with no chat model, and the first codebook comes from k-means.",
+)
 PAGE = Page(
     "DOVE",
     "dove",
@@ -28,4 +37,5 @@ PAGE = Page(
         "Measure how closely a model's writing expresses each culture's values. Map cultures and models "
         "together, and read the passages behind every missing or surplus value."
     ),
+    guide=_GUIDE,
 )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from methodlab.backend.store.runs import Run
 
-from . import Page
+from . import Guide, Page, Question
 from .widgets import results
 from .widgets.genleaf import layouts, start
 from .widgets.training import outcomes
@@ -45,4 +45,14 @@ def render() -> None:
     )
 
 
-PAGE = Page("GenLeaf", "genleaf", "memory", render, order=72, purpose=_PURPOSE)
+_GUIDE = Guide(
+    Question.SCIENCE,
+    "Lay out chip cells with a tuned language model.",
+    "Han et al.",
+    "",
+    reading="Fewer tracks, shorter wires and fewer vias are better. Compare the model with random "
+    "scripts and the golden placement. Local search is not the model's work.",
+    differs="We worked from the abstract and poster, so the engine is ours, as is the mode for rows "
+    "of transistors.",
+)
+PAGE = Page("GenLeaf", "genleaf", "memory", render, order=72, purpose=_PURPOSE, guide=_GUIDE)

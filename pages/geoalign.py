@@ -7,7 +7,7 @@ from functools import partial
 from methodlab.backend.methods.geoalign.experiments import ANSWER
 from methodlab.backend.store.runs import Run
 
-from . import Page
+from . import Guide, Page, Question
 from .widgets import results
 from .widgets.geoalign import flagged, start
 from .widgets.training import outcomes
@@ -37,4 +37,14 @@ def render() -> None:
     )
 
 
-PAGE = Page("GeoAlign", "geoalign", "explore", render, order=65, purpose=_PURPOSE)
+_GUIDE = Guide(
+    Question.REWARD,
+    "Train without the rollouts whose reward is off.",
+    "Zhou et al.",
+    "2606.26917",
+    reading="It works only where readiness is well above 50%. Credit it only with what it gains over "
+    "replacing as many rollouts at random.",
+    differs="By default it reads the mean state at 60% depth, where the authors' code reads the last "
+    "token's last state. The four rivals are simplified.",
+)
+PAGE = Page("GeoAlign", "geoalign", "explore", render, order=65, purpose=_PURPOSE, guide=_GUIDE)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import streamlit as st
 
-from . import Page
+from . import Guide, Page, Question
 from .widgets.gram import result, start
 
 
@@ -18,6 +18,16 @@ def render() -> None:
     st.caption("After Roland et al., *Modular Pretraining Enables Access Control*, ICML 2026.")
 
 
+_GUIDE = Guide(
+    Question.TUNE,
+    "Pretrain with a switch for each topic.",
+    "Roland et al.",
+    "",
+    reading="Switching a topic off should raise its own loss and no other. A model that never saw the"
+    " topic is the standard to compare with.",
+    differs="The default models are tiny, and the paper's compute ratio is unstable at that size. It "
+    "approximates filtering, and guarantees nothing.",
+)
 PAGE = Page(
     "GRAM",
     "gram",
@@ -26,4 +36,5 @@ PAGE = Page(
     order=63,
     purpose="Pretrain a language model whose knowledge of chosen topics sits in modules. Switch or fade "
     "them, and export a model without the ones that you withhold.",
+    guide=_GUIDE,
 )

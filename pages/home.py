@@ -2,25 +2,46 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from pathlib import Path
+
 import streamlit as st
 
 from . import Page, all_pages
+from .widgets import tour
+
+PICTURES = Path(__file__).parent.parent / "assets" / "pictures"
+
+
+def _cards(pages: Sequence[Page], across: int) -> None:
+    for start in range(0, len(pages), across):
+        for column, page in zip(st.columns(across), pages[start : start + across], strict=False):
+            with column.container(border=True, height="stretch", gap="xsmall"):
+                if (picture := PICTURES / f"{page.path}.jpg").exists():
+                    st.image(picture, width="stretch")
+                st.page_link(page.for_streamlit(), label=f"**Open {page.title}**")
+                if page.guide:
+                    st.write(page.guide.line)
+                    st.caption(page.guide.citation)
 
 
 def render() -> None:
-    st.title("Methodlab")
+    methods = [page for page in all_pages() if page.guide]
+    st.title("Methodlab", anchor=False)
     st.write(
-        "Run methods from ICML 2026 on your own data and models, beside their baselines. No API key is "
-        "needed, and your data stays on this machine unless you choose a model elsewhere."
+        f"Run {len(methods)} methods from ICML 2026 on your own data and models, beside their baselines. No "
+        "API key is needed, and your data stays on this machine unless you choose a model elsewhere."
     )
-    methods = [page for page in all_pages() if page.purpose]
-    for place, page in enumerate(methods):
-        if place % 2 == 0:
-            columns = st.columns(2)
-        with columns[place % 2].container(border=True, height="stretch"):
-            st.subheader(page.title, anchor=False)
-            st.write(page.purpose)
-            st.page_link(page.for_streamlit(), label=f"Open {page.title}", icon=":material/arrow_forward:")
+    if st.button("Take the five-minute tour", type="primary", icon=":material/tour:"):
+        tour.go(0)
+    st.subheader("Start here", anchor=False)
+    _cards([page for page in methods if page.prominent], 5)
+    questions: dict[str, list[Page]] = {}
+    for page in methods:
+        questions.setdefault(page.guide.question if page.guide else "", []).append(page)
+    for question, pages in questions.items():
+        st.subheader(question, anchor=False)
+        _cards(pages, 5)
 
 
 PAGE = Page("Home", "", "home", render, order=0, prominent=True)

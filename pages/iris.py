@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from methodlab.backend.store.runs import Run
 
-from . import Page
+from . import Guide, Page, Question
 from .widgets import results
 from .widgets.iris import answers, browser, start
 from .widgets.training import outcomes
@@ -35,4 +35,13 @@ def render() -> None:
     )
 
 
-PAGE = Page("IRIS", "iris", "image_search", render, order=66, purpose=_PURPOSE)
+_GUIDE = Guide(
+    Question.REWARD,
+    "Make a vision model name fewer absent things.",
+    "Li et al.",
+    "2602.01769",
+    reading="CHAIR is the share of named objects that are absent, so lower is better. Read it beside "
+    "recall and length, since saying less also lowers it.",
+    differs="The rates, the rounds and each round's reference model are our choices.",
+)
+PAGE = Page("IRIS", "iris", "image_search", render, order=66, purpose=_PURPOSE, guide=_GUIDE)

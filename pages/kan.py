@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import streamlit as st
 
-from . import Page
+from . import Guide, Page, Question
 from .widgets.kan import budgets, predict, result, start, sweeps
 from .widgets.views import view_switch
 
@@ -23,6 +23,15 @@ def render() -> None:
     st.caption("After Wang et al., ICML 2026, [arXiv 2601.22409](https://arxiv.org/abs/2601.22409).")
 
 
+_GUIDE = Guide(
+    Question.COST,
+    "Release a small classifier with differential privacy.",
+    "Wang et al.",
+    "2601.22409",
+    reading="A smaller ε is more private. The gap between the private and the plain model is what "
+    "privacy costs, and the majority class is the floor.",
+    differs="We worked from the abstract, so the scaling, constants, clipping and accounting are ours.",
+)
 PAGE = Page(
     "Private KAN",
     "kan",
@@ -31,4 +40,5 @@ PAGE = Page(
     order=52,
     purpose="Train a small, readable classifier on a sensitive table, and release it with a privacy "
     "statement. A ledger keeps each data set within its budget.",
+    guide=_GUIDE,
 )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from methodlab.backend.store.runs import Run
 
-from . import Page
+from . import Guide, Page, Question
 from .widgets import results
 from .widgets.n2m import poses, start
 from .widgets.training import outcomes
@@ -37,4 +37,13 @@ def render() -> None:
     )
 
 
-PAGE = Page("N2M", "n2m", "precision_manufacturing", render, order=71, purpose=_PURPOSE)
+_GUIDE = Guide(
+    Question.SCIENCE,
+    "Find where a robot should stand for its policy.",
+    "Chai, Lee and Lim",
+    "2509.18671",
+    reading="In simulation, compare how often the policy succeeds from each arm's pose. On your own "
+    "rollouts, compare the distance from the pose that succeeded.",
+    differs="The encoder is a small one trained from scratch, where the paper fine-tunes Point-BERT.",
+)
+PAGE = Page("N2M", "n2m", "precision_manufacturing", render, order=71, purpose=_PURPOSE, guide=_GUIDE)

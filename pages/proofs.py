@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import streamlit as st
 
-from . import Page
+from . import Guide, Page, Question
 from .widgets.proofs import cheaters, claim, planner, proof
 from .widgets.views import view_switch
 
@@ -22,6 +22,16 @@ def render() -> None:
     )
 
 
+_GUIDE = Guide(
+    Question.COST,
+    "Check thousands of judgements by repeating a few.",
+    "Chen, Kalai and Xi",
+    "2607.03561",
+    reading="An accepted proof ties the claimed total to the oracle, up to the stated chance of being"
+    " fooled. It does not show that the oracle is right.",
+    differs="We worked from the abstract and a review. The protocols are our own, and are not audited"
+    " cryptography.",
+)
 PAGE = Page(
     "Proofs",
     "proofs",
@@ -30,4 +40,5 @@ PAGE = Page(
     order=51,
     purpose="Check a result that rests on thousands of costly judgements by repeating about ninety of them, "
     "with a bound on the chance of being fooled.",
+    guide=_GUIDE,
 )

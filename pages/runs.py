@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import streamlit as st
 
+from methodlab.backend import access
+
 from . import Page
 from .widgets.feedback import go
 from .widgets.runs import comparison, detail, listing, pool, starting, storage, sweeps
@@ -30,7 +32,8 @@ def render() -> None:
             return show(query[name], heading)
     st.session_state["runs-list"] = {name: query.get_all(name) for name in query}
     st.title("Runs", anchor=False)
-    _VIEWS[view_switch(_VIEWS, [title.split()[-1].lower() for title in _VIEWS])]()
+    views = list(_VIEWS)[: -2 if access.is_viewer() else None]  # the last two only change things
+    _VIEWS[view_switch(views, [title.split()[-1].lower() for title in views])]()
 
 
 PAGE = Page("Runs", "runs", "history", render, order=80, prominent=True)

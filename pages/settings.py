@@ -173,4 +173,4 @@ def _precision() -> None:
     problems("precision")
 
 
-PAGE = Page("Settings", "settings", "settings", render, order=99, prominent=True)
+PAGE = Page("Settings", "settings", "settings", render, order=99, prominent=True, owners_only=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from methodlab.backend.store.runs import Run
 
-from . import Page
+from . import Guide, Page, Question
 from .widgets import results
 from .widgets.spt import start, using
 from .widgets.training import outcomes
@@ -35,4 +35,14 @@ def render() -> None:
     )
 
 
-PAGE = Page("SPT", "spt", "policy", render, order=60, purpose=_PURPOSE)
+_GUIDE = Guide(
+    Question.TUNE,
+    "Train a reviewer that reports what a model denies.",
+    "Dietz et al.",
+    "2602.05532",
+    reading="Balanced accuracy is 50% by guessing. Compare the reviewer with asking directly and with"
+    " a probe, and look at topics that it was not trained on.",
+    differs="The example plants harmless quirks in a small model. Where the vocabulary has no "
+    "reserved token, the trigger is text.",
+)
+PAGE = Page("SPT", "spt", "policy", render, order=60, purpose=_PURPOSE, guide=_GUIDE)

@@ -10,7 +10,7 @@ import streamlit as st
 from methodlab.backend.methods.trace.experiments import ANSWER
 from methodlab.backend.store.runs import Run
 
-from . import Page
+from . import Guide, Page, Question
 from .widgets import jobs, results
 from .widgets.trace import sorting, table
 from .widgets.training import outcomes
@@ -50,4 +50,13 @@ def render() -> None:
     )
 
 
-PAGE = Page("TRACE", "trace", "rule", render, order=62, purpose=_PURPOSE)
+_GUIDE = Guide(
+    Question.TUNE,
+    "Realign a model when its guidelines change.",
+    "Sen Sharma et al.",
+    "2511.02623",
+    reading="Policy agreement is the share of replies that follow the new policy. Read it beside the "
+    "utility loss, which shows what the change cost.",
+    differs="Impact scores are exact, and weights average 1. Two of the paper's baselines are not built.",
+)
+PAGE = Page("TRACE", "trace", "rule", render, order=62, purpose=_PURPOSE, guide=_GUIDE)

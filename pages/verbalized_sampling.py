@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import streamlit as st
 
-from . import Page
+from . import Guide, Page, Question
 from .widgets.views import view_switch
 from .widgets.vs import dataset, dialogue, playground, questions, why
 
@@ -28,6 +28,16 @@ def render() -> None:
     views[view_switch(views, _VIEWS)]()
 
 
+_GUIDE = Guide(
+    Question.VARIED,
+    "Get varied answers from a chat model.",
+    "Zhang et al.",
+    "2510.01171",
+    reading="Diversity runs from 0 to 100, and is higher when responses differ in meaning. Compare it"
+    " with asking directly and with asking for a plain list.",
+    differs="The prompts are our own, and the default model is far smaller than the paper's, so the "
+    "gain is smaller too.",
+)
 PAGE = Page(
     "Verbalized Sampling",
     "verbalized-sampling",
@@ -37,4 +47,5 @@ PAGE = Page(
     prominent=True,
     purpose="Get varied ideas, answers, dialogues or synthetic data from a chat model. See it beside plain "
     "prompting, then scale up to a data set without repeats.",
+    guide=_GUIDE,
 )

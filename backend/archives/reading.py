@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-from .. import registry, wording
+from .. import access, registry, wording
 from ..errors import InputError, StorageError, validating
 from ..home import home
 from ..store import blobs, labels, rows, transfer
@@ -52,6 +52,7 @@ def summary(items: list[Item]) -> str:
 
 def import_archive(source: Path | IO[bytes], name: str) -> list[Item]:
     """`name` is what messages call the file."""
+    access.refuse_viewer()
     try:
         with _opened(source) as archive, tempfile.TemporaryDirectory(prefix="import-", dir=home()) as staging:
             manifest = _manifest(archive)

@@ -73,7 +73,7 @@ def _collected(ids: Sequence[str]) -> tuple[bytes, dict[str, Path]]:
     return manifest, files
 
 
-def _disclosed(record: dict[str, Any]) -> dict[str, Any]:
+def disclosed(record: dict[str, Any]) -> dict[str, Any]:
     """Whatever a run computed, printed or kept may tell of its private data, unless it is declared safe."""
     experiment, private = registry.find(record["experiment"]), record["private"]
     safe = experiment.disclosed if experiment else ()
@@ -105,7 +105,7 @@ def _disclosed(record: dict[str, Any]) -> dict[str, Any]:
 def _run(run_id: str, files: dict[str, Path]) -> dict[str, Any]:
     record = transfer.run_record(run_id)
     if record["private"]:
-        record |= _disclosed(record)
+        record |= disclosed(record)
     for given in record["inputs"].values():
         files |= {digest: blobs.path(digest) for tree in given for digest in tree.values()}
 

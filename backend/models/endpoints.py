@@ -15,6 +15,7 @@ from urllib.parse import urlsplit, urlunsplit
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator, model_validator
 
+from .. import access
 from ..errors import InputError, ModelError, unknown, validating
 from ..home import home
 
@@ -208,6 +209,7 @@ def _file() -> Path:
 @contextmanager
 def _editing() -> Iterator[list[Endpoint]]:
     """The saved list, written back when the block ends without an error."""
+    access.refuse_viewer()
     file = _file()
     try:
         with FileLock(file.with_suffix(".lock"), timeout=10):

@@ -8,6 +8,7 @@ import re
 import secrets
 from pathlib import Path
 
+from .. import access
 from ..errors import InputError, StorageError
 from ..home import home
 
@@ -19,6 +20,7 @@ DIGEST = re.compile(r"[0-9a-f]{64}")
 
 def put(content: bytes) -> str:
     """Keep the content and return its SHA-256."""
+    access.refuse_viewer()
     digest = hashlib.sha256(content).hexdigest()
     try:
         os.utime(path(digest))  # so that a clean-up does not take it before its record is written

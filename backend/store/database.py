@@ -12,6 +12,7 @@ from typing import Any
 
 from filelock import FileLock
 
+from .. import access
 from ..errors import InputError, StorageError
 from ..home import home
 from . import migrations
@@ -48,6 +49,8 @@ def _connection() -> Iterator[sqlite3.Connection]:
 @contextmanager
 def transaction(*, write: bool = False) -> Iterator[sqlite3.Connection]:
     """One consistent view of the database. With `write`, all its changes land or none does."""
+    if write:
+        access.refuse_viewer()
     with _connection() as db:
         db.row_factory = sqlite3.Row
         db.execute("PRAGMA foreign_keys = ON")

@@ -13,6 +13,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, get_args
 
+from .. import access
 from ..errors import InputError
 from ..home import current_user
 from . import pulse, rows, traces
@@ -212,7 +213,7 @@ def recover(in_hand: Collection[str] | None = None) -> None:
         return silent and (row["lane"] == "inline" or not pulse.lock_is_held())
 
     with transaction() as db:
-        if not lost(db):
+        if not lost(db) or access.is_viewer():
             return
     with transaction(write=True) as db:
         for row in lost(db):

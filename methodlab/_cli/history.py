@@ -137,6 +137,25 @@ def export(run_id: EitherId, file: Path, as_json: AsJson = False) -> None:
     show({"path": path}, f"Wrote {path} ({wording.size(path.stat().st_size)}).", as_json)
 
 
+@app.command()
+def report(
+    run_id: Annotated[
+        str, typer.Argument(metavar="ID", help="A run's or a sweep's, or several runs' with commas.")
+    ],
+    file: Path,
+    as_json: AsJson = False,
+) -> None:
+    """Write one HTML file that opens offline, with the summary, figures, settings and provenance."""
+    from ..backend.documents import of_runs
+
+    content = of_runs.of(run_id.split(",")).html()
+    try:
+        (path := file.expanduser()).write_bytes(content)
+    except OSError as error:
+        raise InputError(f"{file} cannot be written ({error.strerror}).") from None
+    show({"path": path}, f"Wrote {path} ({wording.size(len(content))}).", as_json)
+
+
 @app.command("import")
 def import_archive(file: Path, as_json: AsJson = False) -> None:
     """Add the runs or study in an exported file. Prints the run, or with several, the list."""

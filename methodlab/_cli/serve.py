@@ -15,11 +15,17 @@ import typer
 
 from ..backend.errors import InputError
 from ..backend.home import home
+from ..backend.sharing import Sharing
 from ..backend.store import database, pulse
 from ..workers.launch import pool, pool_is_running
 
 Port = Annotated[int | None, typer.Option(min=1, max=65535, help="By default 8501, or the next free one.")]
-Host = Annotated[str, typer.Option(help="A loopback address.")]
+Host = Annotated[
+    str, typer.Option(help="Any but a loopback address needs a sign-in, as by METHODLAB_PASSWORD.")
+]
+ReadOnly = Annotated[
+    bool, typer.Option("--read-only", help="Nobody can start or change anything in the app.")
+]
 Workers = Annotated[
     int | None,
     typer.Option(
@@ -51,21 +57,22 @@ def default(
     host: Host = "127.0.0.1",
     workers: Workers = None,
     scheduler: Scheduler = None,
+    read_only: ReadOnly = False,
 ) -> None:
     """Run ICML 2026 methods on your own data and models. With no command, opens the app."""
     if context.invoked_subcommand is None:
-        open_app(port, host, workers, scheduler)
+        open_app(port, host, workers, scheduler, read_only)
 
 
 def open_app(
-    port: Port = None, host: Host = "127.0.0.1", workers: Workers = None, scheduler: Scheduler = None
+    port: Port = None,
+    host: Host = "127.0.0.1",
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    read_only: ReadOnly = False,
 ) -> None:
     """Open the app, with its pool of workers."""
-    if host not in ("127.0.0.1", "localhost", "::1"):
-        raise InputError(
-            f"Methodlab has no sign-in, so it listens on loopback only and not on '{host}'. "
-            "To use it from another machine, forward the port: ssh -L 8501:127.0.0.1:8501 THIS-MACHINE"
-        )
+    (sharing := Sharing.configured()).check_host(host)
     if port is not None:
         try:
             socket.create_server(
@@ -80,9 +87,11 @@ def open_app(
 
     module = find_spec("methodlab.app")
     assert module and module.origin
-    given = {"METHODLAB_WORKERS": workers, "METHODLAB_SCHEDULER": scheduler}
+    given = {"METHODLAB_WORKERS": workers, "METHODLAB_SCHEDULER": scheduler, "METHODLAB_READ_ONLY": read_only}
     os.environ.update({name: str(value) for name, value in given.items() if value})
     options = [f"--server.address={host}", *([f"--server.port={port}"] if port else [])]
+    if sharing.signs_in:  # a sign-in's cookie belongs to one host name, which is what the list would guard
+        options.append("--server.allowedHosts=*")
     cli.main(["run", str(Path(module.origin)), *options], prog_name="streamlit")
 
 

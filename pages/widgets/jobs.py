@@ -41,7 +41,7 @@ def progress_bar(run: Run, note: str = "") -> None:
         )
 
 
-def link(run: Run, label: str = "Log, settings, versions and export", path: str = "runs") -> None:
+def link(run: Run, label: str = "Report, log, settings and export", path: str = "runs") -> None:
     """To the run on another page."""
     page = next(each for each in all_pages() if each.path == path).for_streamlit()
     st.page_link(page, label=label, icon=":material/history:", query_params={"run": run.id})

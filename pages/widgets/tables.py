@@ -8,6 +8,7 @@ from typing import Any
 
 import streamlit as st
 
+from methodlab.backend import access
 from methodlab.backend.errors import InputError
 from methodlab.backend.files.tables import Table, read_table
 
@@ -80,10 +81,18 @@ def as_one(uploads: Sequence[Any], folder: Path) -> Path:
     return folder if len(uploads) > 1 else next(folder.iterdir())
 
 
+def typed_paths(label: str, key: str, *, several: bool = False) -> list[str]:
+    """Paths on the server, which a shared app's viewers may not name."""
+    if access.is_viewer():
+        return []
+    text = st.text_area(label, key=key, height=68) if several else st.text_input(label, key=key)
+    return [line.strip().strip("\"'") for line in text.splitlines() if line.strip()]
+
+
 def bundle(label: str, key: str, help: str) -> Callable[[Path], dict[str, Path]]:
     """Several uploads, or a path on this machine. It gives the setting that ends `key`, or nothing."""
     uploads = st.file_uploader(label, key=key, accept_multiple_files=True, help=help)
-    typed = st.text_input("Or a path on this machine", key=f"{key}-path").strip().strip("\"'")
+    typed = "".join(typed_paths("Or a path on this machine", f"{key}-path"))
     setting = key.rpartition("-")[2]
 
     def given(folder: Path) -> dict[str, Path]:

@@ -22,13 +22,14 @@ CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", 
 class App:
     """Runs on the data folder that METHODLAB_HOME names."""
 
-    def __init__(self):
+    def __init__(self, *options):
+        self.options = options
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
 
     def __enter__(self):
         self.log = tempfile.TemporaryFile()
-        command = [sys.executable, "-m", "methodlab", "--port", str(self.port)]
+        command = [sys.executable, "-m", "methodlab", "--port", str(self.port), *self.options]
         self.process = psutil.Popen(
             command,
             stdout=self.log,

@@ -439,21 +439,25 @@ class Study:
         return self._journal.undo(number, edits.check_consistent)
 
     def export(self, path: str | os.PathLike[str]) -> Path:
-        """Write the trials and ranks to a .csv file, or the whole study to a .json file for reading.
+        """Write the trials and ranks to a .csv file, a report to .html, or the whole study to .json.
 
         A .methodlab file also holds the pictures and every revision, and imports elsewhere.
         """
         suffix = Path(path).suffix.lower()
         if suffix == SUFFIX:
             return writing.export([self.id], Path(path))
-        if suffix not in (".csv", ".json"):
+        if suffix not in (".csv", ".json", ".html"):
             raise InputError(
-                f"Export to a file that ends in .csv, .json or {SUFFIX}, not '{Path(path).name}'."
+                f"Export to a file that ends in .csv, .html, .json or {SUFFIX}, not '{Path(path).name}'."
             )
         try:
             self._rounds.analysis(self._rounds.state())
         except ModelError as error:  # a dead endpoint must not hold the data hostage
             _warn([f"The export has no ranking. {error}"])
+        if suffix == ".html":
+            from .document import of_study
+
+            return _write(path, of_study(self._journal, *self._rounds.current()).html())
         if suffix == ".csv":
             return _write(path, exports.trials_csv(*self._rounds.current()))
         return _write(path, json.dumps(self._exported(), indent=1, ensure_ascii=False).encode())

@@ -16,7 +16,7 @@ from methodlab.backend.methods.caredio.experiments import BUILD, LIGHT, TRIM
 from methodlab.backend.methods.caredio.settings import NONE
 from methodlab.backend.store import search
 
-from .. import jobs, tables
+from .. import jobs, recorded, tables
 from ..feedback import act, escape, go, problems, reporting
 from ..forms import Fields
 from ..models import model_picker
@@ -32,7 +32,7 @@ def show() -> None:
         "A model drafts answers as members of the culture, a panel that it plays rates how typical each "
         "point is, and only points that are both **typical** and **unlike other cultures'** go into the data."
     )
-    form, past = st.columns([2, 1], gap="large")
+    form, past = st.columns([5, 4], gap="large")
     with form:
         job = st.segmented_control(
             "Job", list(_JOBS), default=next(iter(_JOBS)), required=True, label_visibility="collapsed"
@@ -40,6 +40,7 @@ def show() -> None:
         with st.container(border=True), reporting():
             _form(_JOBS[job])
     with past:
+        recorded.show(BUILD.name)
         jobs.run_list(
             "Your data sets",
             search.find(search.Query(experiments=[BUILD.name, TRIM.name]), 12)[0],

@@ -47,14 +47,13 @@ def _grouped(uploads: Sequence[Any]) -> dict[str, list[Any]]:
 def _sections(label: str, setting: str) -> Callable[[Path], list[Path]]:
     key = f"flag-{setting}"
     uploads = st.file_uploader(label, key=key, accept_multiple_files=True, help=f"{SECTIONS} {_LOOSE}")
-    typed = st.text_area("Or paths on this machine, one a line", key=f"{key}-paths", height=68)
-    paths = [Path(line.strip().strip("\"'")) for line in typed.splitlines() if line.strip()]
+    paths = tables.typed_paths("Or paths on this machine, one a line", f"{key}-paths", several=True)
     return lambda folder: [
         *(
             tables.as_one(own, folder / setting / (Path(name).name.strip(".") or "section"))
             for name, own in _grouped(uploads).items()
         ),
-        *paths,
+        *map(Path, paths),
     ]
 
 

@@ -19,7 +19,7 @@ from methodlab.backend.methods.gram.experiments import PLAN, TRAIN
 from methodlab.backend.methods.gram.settings import MOST_TOPICS, PRETRAINED
 from methodlab.backend.store import runs
 
-from .. import jobs, tables
+from .. import jobs, recorded, tables
 from ..feedback import act, escape, go, problems, reporting
 from ..forms import Fields
 from . import outline
@@ -39,10 +39,11 @@ _MOST_OFFERED = 500
 
 
 def show() -> None:
-    form, past = st.columns([2, 1], gap="large")
+    form, past = st.columns([5, 4], gap="large")
     with form, st.container(border=True), reporting():
         _form()
     with past:
+        recorded.show(TRAIN.name)
         jobs.run_list(
             "Your models",
             runs.latest(experiment=TRAIN.name, limit=12),

@@ -18,7 +18,7 @@ from methodlab.backend.methods.iris.settings import PRESETS, QUESTION, SIFT_PRES
 from methodlab.backend.wording import count
 
 from ..feedback import escape
-from ..tables import as_one, by_name
+from ..tables import as_one, by_name, typed_paths
 from ..training.inputs import table_upload
 from ..training.launching import launch
 
@@ -69,7 +69,7 @@ def form() -> None:
     )
     about = "Photos or zips of them. A table, COCO's annotations or caption files among them are read too."
     uploads = st.file_uploader("Photos", key="iris-photos", accept_multiple_files=True, help=about)
-    folder = st.text_input("Or a folder or zip on this machine", key="iris-folder").strip().strip("\"'")
+    folder = "".join(typed_paths("Or a folder or zip on this machine", "iris-folder"))
     about = (
         "Columns: image, answer (correct ones, for some photos), and optionally question, objects (only for "
         "measuring) and split."

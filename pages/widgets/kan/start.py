@@ -15,7 +15,7 @@ from methodlab.backend.methods.kan.examples import TITLES
 from methodlab.backend.methods.kan.experiments import TRAIN
 from methodlab.backend.methods.kan.settings import Train
 
-from .. import jobs, tables
+from .. import jobs, recorded, tables
 from ..feedback import act, escape, go, problems, reporting
 from ..forms import Fields
 from . import models
@@ -25,10 +25,11 @@ _MORE = "learning_rate clip bound radius splines test_share plain_steps plain_le
 
 
 def show() -> None:
-    form, past = st.columns([2, 1], gap="large")
+    form, past = st.columns([5, 4], gap="large")
     with form, st.container(border=True), reporting():
         _form()
     with past:
+        recorded.show(TRAIN.name)
         jobs.run_list(
             "Your models",
             models.recent(12),

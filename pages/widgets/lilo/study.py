@@ -10,7 +10,7 @@ import streamlit as st
 
 from methodlab.backend.archives import writing
 from methodlab.backend.archives.manifest import SUFFIX
-from methodlab.backend.methods.lilo import exports
+from methodlab.backend.methods.lilo import document, exports
 from methodlab.backend.methods.lilo.study import KIND
 from methodlab.backend.store.journal import Journal
 
@@ -89,6 +89,13 @@ def _downloads(work: Work) -> None:
     with st.popover("Export", icon=":material/download:"):
         if analysis is None:
             st.caption("The ranking is not up to date, so these hold the data without it.")
+        st.download_button(
+            "Report (HTML)",
+            lambda: document.of_study(work.journal, work.state, analysis).html(),
+            f"{stem}.html",
+            "text/html",
+            on_click="ignore",
+        )
         st.download_button(
             "Trials and ranks (CSV)",
             lambda: exports.trials_csv(work.state, analysis),

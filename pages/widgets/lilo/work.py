@@ -8,7 +8,7 @@ from typing import Any
 
 import streamlit as st
 
-from methodlab.backend import running
+from methodlab.backend import access, running
 from methodlab.backend.methods.lilo import builtin_judge
 from methodlab.backend.methods.lilo.analysis import Analysis
 from methodlab.backend.methods.lilo.chat_judge import calls_to_label
@@ -94,11 +94,13 @@ class Work:
         tried = any(
             run.settings["action"] == action and run.settings["seen"] == self._seen() for run in self._steps()
         )
-        if not tried and not self.busy:
+        if not tried and not self.busy and not access.is_viewer():
             self.submit(action)
 
     def keep_fresh(self) -> None:
         """Start whatever is free and due. A chat model's labels cost calls, so they wait for a click."""
+        if access.is_viewer():
+            return
         state, download = self.state, jobs.last(jobs.DOWNLOADS)
         missing = builtin_judge.missing_models(state.options.judge) if state.options.builtin else []
         if missing and not st.session_state.get("asked for models"):

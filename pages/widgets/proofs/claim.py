@@ -15,7 +15,7 @@ from methodlab.backend.methods.proofs.items import Example, Items, plan_of
 from methodlab.backend.methods.proofs.plan import TITLES
 from methodlab.backend.methods.proofs.settings import PERSON
 
-from .. import tables
+from .. import recorded, tables
 from ..feedback import act, go, problems, reporting
 from ..forms import Fields
 from ..models import model_picker
@@ -36,6 +36,7 @@ def show() -> None:
                 "few. They prove the total, and you check a random sample.\n\nTry the example: the column "
                 "**claims** is honest, and **inflated** is not."
             )
+            recorded.show(VERIFY.name)
 
 
 def _oracle(items: Items | Example, others: list[str]) -> dict[str, Any]:

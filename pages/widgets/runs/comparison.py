@@ -20,6 +20,7 @@ def show(ids: str, heading: Any) -> None:
     titles = comparing.titles(compared)
     with heading:
         st.title(f"{len(compared)} runs compared", anchor=False)
+        table.report_button([run.id for run in compared], "comparison")
         table.export_button([run.id for run in compared], "runs")
     with st.container(horizontal=True):
         for run, title in zip(compared, titles, strict=True):

@@ -104,6 +104,7 @@ def _actions(run: Run) -> None:
         st.text_input("Tags, separated by commas", ", ".join(run.tags), key=f"{key}-tags")
         st.text_area("Note", run.note, key=f"{key}-note")
         st.form_submit_button("Save", on_click=act("run", _save_labels, run, key))
+    table.report_button([run.id], run.id)
     table.export_button([run.id], run.id)
     st.button("Delete", icon=":material/delete:", on_click=act("run", labels.delete, [run.id]))
 

@@ -59,6 +59,7 @@ def show(sweep_id: str, heading: Any) -> None:
                 on_click=act("sweep", sweeps.retry, sweep.id),
             )
         if sweep.runs:
+            table.report_button([sweep.id], f"sweep-{sweep.id}")
             table.export_button([run.id for run in sweep.runs], f"sweep-{sweep.id}")
             st.button("Delete all", icon=":material/delete:", on_click=act("sweep", labels.delete, members))
         if len(members) > len(sweep.runs):

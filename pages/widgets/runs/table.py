@@ -12,6 +12,7 @@ from pydantic_core import to_jsonable_python
 from methodlab.backend import comparing, registry, wording
 from methodlab.backend.archives import writing
 from methodlab.backend.archives.manifest import SUFFIX
+from methodlab.backend.documents import of_runs
 from methodlab.backend.store import labels
 from methodlab.backend.store.runs import Run
 
@@ -23,6 +24,18 @@ _MOST_EXTRA = 24
 
 def when(time: float) -> str:
     return f"{datetime.fromtimestamp(time):%d %b %Y %H:%M}"
+
+
+def report_button(ids: Sequence[str], stem: str) -> None:
+    st.download_button(
+        "Report",
+        lambda: of_runs.of(ids).html(),
+        f"{stem}.html",
+        "text/html",
+        icon=":material/description:",
+        help="One HTML file that opens offline, with its figures, settings and provenance.",
+        on_click="ignore",
+    )
 
 
 def export_button(ids: Sequence[str], stem: str) -> None:

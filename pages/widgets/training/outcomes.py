@@ -12,6 +12,7 @@ import pandas as pd
 import streamlit as st
 
 from methodlab.backend import wording
+from methodlab.backend.documents import recorded as recordings
 from methodlab.backend.errors import InputError
 from methodlab.backend.experiment import Experiment
 from methodlab.backend.files.conversations import CHAT
@@ -21,7 +22,7 @@ from methodlab.backend.store import runs
 from methodlab.backend.store.runs import Run
 from methodlab.backend.training import cards
 
-from .. import jobs, results
+from .. import jobs, recorded, results
 from ..feedback import escape, go, problems, reporting
 from ..views import view_switch
 from .inputs import table_upload
@@ -39,10 +40,13 @@ def page(title: str, purpose: str, form: Callable[[], None], views: Views, paper
         return
     st.title(title, anchor=False)
     st.write(purpose)
-    left, right = st.columns([5, 2], gap="large")
+    shown = next(filter(recordings.of, views), None)
+    left, right = st.columns([5, 4 if shown else 2], gap="large")
     with left, st.container(border=True), reporting():
         form()
     with right:
+        if shown:
+            recorded.show(shown)
         found = [
             run
             for name in views

@@ -17,7 +17,7 @@ from methodlab.backend.methods.uniscale.experiments import LIVE, REPLAY
 from methodlab.backend.methods.uniscale.settings import CHECKER, LARGE, NONE, SMALL
 from methodlab.backend.store import search
 
-from .. import jobs, tables
+from .. import jobs, recorded, tables
 from ..feedback import act, escape, go, problems, reporting
 from ..forms import Fields
 from ..models import model_picker
@@ -38,12 +38,13 @@ _LOG = "A question column and a column of 0 and 1 for each model; or question, m
 
 def show() -> None:
     st.title("UniScale: the right model and effort for each question", anchor=False)
-    form, past = st.columns([5, 2], gap="large")
+    form, past = st.columns([5, 4], gap="large")
     with form:
         view = view_switch(["Replay a log", "Run live"], ["replay", "live"])
         with st.container(border=True), reporting():
             _live() if view == "Run live" else _replay()
     with past:
+        recorded.show(REPLAY.name)
         jobs.run_list(
             "Your runs",
             search.find(search.Query(experiments=[REPLAY.name, LIVE.name]), 12)[0],

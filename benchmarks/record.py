@@ -1,0 +1,83 @@
+"""Make the results that pages open on, from real runs of their `demo` presets, and the home page's pictures.
+
+`python -m benchmarks.record results [EXPERIMENT]...` runs them in turn, which for all takes hours on two
+cores. A finished run of that preset with seed 0 in the data folder is used in place of a new one.
+`python -m benchmarks.record pictures` photographs each page in Chromium.
+"""
+
+from __future__ import annotations
+
+import argparse
+import io
+
+from PIL import Image, ImageOps
+
+import methodlab
+from methodlab.backend import registry
+from methodlab.backend.documents import of_runs, recorded
+from methodlab.backend.store import runs
+from methodlab.pages import all_pages
+from methodlab.pages.home import PICTURES
+
+from .scratch import scratch_home
+
+EXPERIMENTS = (
+    "proofs.verify kan.train uniscale.replay n2m.train flag.train genleaf.train geoalign.train "
+    "boundary.train iris.train caft.train trace.realign gram.train spt.train caredio.build"
+).split()
+_SIZE = (480, 300)
+
+
+def record(name: str) -> None:
+    demo = registry.experiment(name).configure("demo", {}).model_dump(mode="json")
+    done = (
+        r for r in runs.latest(experiment=name) if (r.settings, r.seed, r.status) == (demo, 0, "succeeded")
+    )
+    run = next(done, None) or methodlab.run(name, "demo")
+    if run.status != "succeeded":
+        raise SystemExit(f"{name} {run.status}: {run.error}")
+    threads = run.provenance.get("threads")
+    hardware = f"{run.provenance['hardware']}{f', with {threads} in use' if threads else ''}"
+    found = recorded.Recorded(
+        experiment=name, seconds=run.seconds, hardware=hardware, result=of_runs.result(run)
+    )
+    recorded.FOLDER.mkdir(exist_ok=True)
+    (recorded.FOLDER / f"{name}.json").write_text(found.model_dump_json(), "utf-8")
+    print(name, *found.result.paragraphs, *found.result.warnings, flush=True)
+
+
+def pictures() -> None:
+    """Of a page's first figure, or else of the page."""
+    from tests.browser.app import App, chromium
+    from tests.browser.steps import settled
+
+    PICTURES.mkdir(exist_ok=True)
+    with scratch_home(), App() as app, chromium() as context:
+        tab = context.new_page()
+        tab.set_viewport_size({"width": 1200, "height": 1400})
+        for page in (each for each in all_pages() if each.guide):
+            tab.goto(f"{app.url}/{page.path}{'?showcase=1&view=maps' * (page.path == 'dove')}")
+            tab.get_by_text(f"About {page.title}").wait_for()
+            settled(tab)
+            tab.wait_for_timeout(3000)
+            if (figures := tab.locator(".js-plotly-plot").locator("visible=true")).count():
+                shot = figures.first.screenshot()
+            else:
+                shot = tab.screenshot(clip={"x": 60, "y": 60, "width": 1080, "height": 675})
+            ImageOps.pad(Image.open(io.BytesIO(shot)).convert("RGB"), _SIZE, color="white").save(
+                PICTURES / f"{page.path}.jpg", quality=85
+            )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=["results", "pictures"])
+    parser.add_argument("experiments", nargs="*", default=EXPERIMENTS)
+    if (given := parser.parse_args()).what == "pictures":
+        return pictures()
+    for name in given.experiments:
+        record(name)
+
+
+if __name__ == "__main__":
+    main()
