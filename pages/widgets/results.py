@@ -58,7 +58,8 @@ def _curves(run: Run) -> None:
 
 
 def _metrics(run: Run, arm_name: ArmName) -> None:
-    if names := list(dict.fromkeys(name for metrics in run.metrics.values() for name in metrics)):
+    known = (name for own in run.metrics.values() for name in own if own[name]["value"] is not None)
+    if names := list(dict.fromkeys(known)):
         table = {
             arm_name(run, arm): [wording.estimate(metrics.get(name)) for name in names]
             for arm, metrics in run.metrics.items()

@@ -110,8 +110,8 @@ def test_oidc_lets_in_only_the_listed_addresses(tab, monkeypatch, tmp_path):
         app = App()
         (folder := tmp_path / ".streamlit").mkdir()
         (folder / "secrets.toml").write_text(
-            f'[auth]\nredirect_uri = "{app.url}/oauth2callback"\ncookie_secret = "{"s" * 40}"\nclient_id = "a"\n'
-            f'client_secret = "b"\n'
+            f'[auth]\nredirect_uri = "{app.url}/oauth2callback"\ncookie_secret = "{"s" * 40}"\n'
+            f'client_id = "a"\nclient_secret = "b"\n'
             f'server_metadata_url = "http://127.0.0.1:{port}/.well-known/openid-configuration"\n'
         )
         with app:
