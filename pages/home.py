@@ -13,9 +13,14 @@ from .widgets import tour
 PICTURES = Path(__file__).parent.parent / "assets" / "pictures"
 
 
-def _cards(pages: Sequence[Page], across: int) -> None:
+def _cards(pages: Sequence[Page], heading: str = "") -> None:
+    """Five to a row, of which a heading takes the first."""
+    across = 5 - bool(heading)
     for start in range(0, len(pages), across):
-        for column, page in zip(st.columns(across), pages[start : start + across], strict=False):
+        columns = st.columns(5)
+        if heading and not start:
+            columns[0].markdown(f"#### {heading}", anchors=False)
+        for column, page in zip(columns[-across:], pages[start : start + across], strict=False):
             with column.container(border=True, height="stretch", gap="xsmall"):
                 if (picture := PICTURES / f"{page.path}.jpg").exists():
                     st.image(picture, width="stretch")
@@ -35,13 +40,13 @@ def render() -> None:
     if st.button("Take the five-minute tour", type="primary", icon=":material/tour:"):
         tour.go(0)
     st.subheader("Start here", anchor=False)
-    _cards([page for page in methods if page.prominent], 5)
+    _cards([page for page in methods if page.prominent])
+    st.subheader("Every method, by the question it answers", anchor=False)
     questions: dict[str, list[Page]] = {}
     for page in methods:
         questions.setdefault(page.guide.question if page.guide else "", []).append(page)
     for question, pages in questions.items():
-        st.subheader(question, anchor=False)
-        _cards(pages, 5)
+        _cards(pages, question)
 
 
 PAGE = Page("Home", "", "home", render, order=0, prominent=True)

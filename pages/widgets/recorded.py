@@ -1,11 +1,12 @@
-"""A recorded result, which a page shows before it has a run of its own."""
+"""A recorded result, which a page opens on, and folds away once it has runs of its own."""
 
 from __future__ import annotations
 
 import streamlit as st
 
-from methodlab.backend import running, wording
+from methodlab.backend import registry, running, wording
 from methodlab.backend.documents import recorded
+from methodlab.backend.store import runs
 
 from .feedback import act, escape, go, problems
 
@@ -18,8 +19,10 @@ def show(experiment: str) -> None:
         go(run=running.submit(experiment, {}, preset="demo").id)
 
     result, key = found.result, f"recorded-{experiment}"
-    with st.container(border=True, key="recorded"):
-        st.markdown(f":violet-badge[Recorded] {escape(' '.join(result.paragraphs))}")
+    own = runs.latest(experiment=experiment, limit=1)
+    with st.expander("A recorded result") if own else st.container(border=True):
+        said = " ".join(result.paragraphs) or registry.experiment(experiment).summary
+        st.markdown(f":violet-badge[Recorded, on our example] {escape(said)}")
         for number, figure in enumerate(result.figures[:1]):
             st.plotly_chart(figure, key=f"{key}-{number}")
         st.caption(escape(" ".join([*result.notes, *result.warnings])))

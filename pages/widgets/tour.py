@@ -54,9 +54,10 @@ def banner(page: Page) -> None:
     stop = st.session_state["tour"] = (
         paths.index(page.path) if page.path in paths else st.session_state["tour"]
     )
-    with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        said = _STOPS[stop][2] if page.path in paths else "You have left the tour's pages."
-        st.markdown(f":blue-badge[Tour {stop + 1} of {len(_STOPS)}] {said}", width="stretch")
+    words, buttons = st.container(border=True).columns([5, 2], vertical_alignment="center")
+    said = _STOPS[stop][2] if page.path in paths else "You have left the tour's pages."
+    words.markdown(f":blue-badge[Tour {stop + 1} of {len(_STOPS)}] {said}")
+    with buttons.container(horizontal=True, vertical_alignment="center", horizontal_alignment="right"):
         onward = stop + 1 < len(_STOPS) and st.button("Next stop", type="primary")
         if st.button("Start over", type="tertiary"):
             st.session_state.clear()

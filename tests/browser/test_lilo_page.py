@@ -94,7 +94,7 @@ def test_the_whole_loop_from_a_table_survives_a_refresh_a_second_tab_and_a_resta
 
 def test_a_form_names_a_wrong_range_and_a_small_space_is_used_up(app, tab):
     page = tab(app.url)
-    page.get_by_text("Open LILO", exact=True).click()
+    page.get_by_text("Open LILO", exact=True).first.click()
     click(page, "Set up a study")
     choose(page, "Type", "Integer")
     for label, place, text in (("Name", 0, "eggs"), ("Low", 0, "5"), ("High", 0, "3"), ("Name", 2, "taste")):

@@ -9,9 +9,9 @@ import methodlab
 from methodlab.backend.models import endpoints
 from methodlab.backend.store import runs
 from methodlab.pages import all_pages
-from tests.serve import free_port
 
 from .app import App
+from .provider import provider
 from .steps import click, downloaded, press, sees, settled
 
 pytestmark = [pytest.mark.browser, pytest.mark.usefixtures("toys")]
@@ -100,30 +100,26 @@ def test_the_tour_visits_the_flagships_and_starts_over(app, tab):
 
 @pytest.mark.slow
 def test_oidc_lets_in_only_the_listed_addresses(tab, monkeypatch, tmp_path):
-    import oidc_provider_mock
-
-    monkeypatch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")
     monkeypatch.setenv("METHODLAB_OWNERS", "owner@lab.test")
     monkeypatch.setenv("METHODLAB_VIEWERS", "*@lab.test")
     monkeypatch.chdir(tmp_path)
-    with oidc_provider_mock.run_server_in_thread(port := free_port()):
-        app = App()
-        (folder := tmp_path / ".streamlit").mkdir()
-        (folder / "secrets.toml").write_text(
-            f'[auth]\nredirect_uri = "{app.url}/oauth2callback"\ncookie_secret = "{"s" * 40}"\n'
-            f'client_id = "a"\nclient_secret = "b"\n'
-            f'server_metadata_url = "http://127.0.0.1:{port}/.well-known/openid-configuration"\n'
-        )
+    app, claims = App(), {}
+    with provider(claims) as url:
+        auth = {"redirect_uri": f"{app.url}/oauth2callback", "cookie_secret": "s" * 40, "client_id": "a"}
+        auth |= {"client_secret": "b", "server_metadata_url": url}
+        (tmp_path / ".streamlit").mkdir()
+        lines = [f'{name} = "{value}"' for name, value in auth.items()]
+        (tmp_path / ".streamlit" / "secrets.toml").write_text("\n".join(["[auth]", *lines]))
         with app:
-            for address, shown in [
-                ("a@else.test", "has no access"),
-                ("b@lab.test", "Read-only"),
-                ("owner@lab.test", "Settings"),
+            for address, verified, shown in [
+                ("a@else.test", True, "has no access"),
+                ("owner@lab.test", False, "has no access"),
+                ("b@lab.test", True, "Read-only"),
+                ("owner@lab.test", True, "Settings"),
             ]:
+                claims.update(email=address, email_verified=verified)
                 page = tab(f"{app.url}/runs")
                 click(page, "Sign in")
-                page.locator("input[name=sub]").fill(address)
-                page.get_by_role("button", name="Authorize").click()
                 sees(page, shown)
                 expect(page.get_by_role("link", name="Settings")).to_have_count(int(shown == "Settings"))
                 page.context.clear_cookies()
