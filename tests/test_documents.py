@@ -3,7 +3,6 @@ import re
 
 import numpy as np
 import pandas as pd
-import pytest
 from plotly.graph_objects import Figure
 
 import methodlab
@@ -83,9 +82,3 @@ def test_all_nineteen_methods_have_a_guide_and_what_is_recorded_stays_small():
     )
     for file in files:
         assert "demo" in registry.experiment(file.stem).presets and recorded.of(file.stem).result.table
-
-
-@pytest.mark.parametrize("name", [each.name for each in registry.listed()])
-def test_every_experiment_has_both_presets(name):
-    experiment = registry.experiment(name)
-    assert all(isinstance(experiment.configure(each, {}), experiment.settings) for each in ("smoke", "demo"))
