@@ -15,6 +15,7 @@ from methodlab.backend.methods.genleaf import choosing, example, figures, script
 from methodlab.backend.methods.genleaf.cases import Case
 from methodlab.backend.methods.genleaf.engine import route
 from methodlab.backend.methods.genleaf.settings import Train
+from methodlab.backend.methods.genleaf.training import Card
 from methodlab.backend.models.chat import Reply
 from methodlab.backend.store import runs
 from methodlab.backend.training import cards, grpo
@@ -141,3 +142,8 @@ def test_the_smoke_preset_and_a_chat_writer_run_on_real_models():
     assert methodlab.run("genleaf.generate", "smoke").metrics["genleaf"]["wirelength"]["value"] > 0
     run = methodlab.run("genleaf.generate", "smoke", writer=SMALL, only=["aoi2"])
     assert run.metrics["genleaf"]["valid_rate"]["high"] > 0
+
+
+def test_a_card_of_format_1_is_read():
+    card = Card.read(Path(__file__).parent.parent / "formats" / "genleaf-card-1")
+    assert (card.mode, card.most_units) == ("finger", 5)
