@@ -61,7 +61,7 @@ def metrics(found: Sequence[Solved]) -> dict[str, dict[str, Metric]]:
 
 def totals(found: Sequence[Solved], arm: str) -> str:
     tracks, length, vias, _ = np.sum(list(by_cell(found, arm).values()), 0)
-    return f"{tracks:.3g} tracks, {length:.1f} µm of wire and {vias:.3g} vias"
+    return f"{tracks:.3g} track{'' if tracks == 1 else 's'}, {length:.2f} µm of wire and {vias:.3g} vias"
 
 
 def stored(found: Sequence[Solved], library: Library, context: Context) -> dict[str, Any]:

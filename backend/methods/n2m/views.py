@@ -21,47 +21,62 @@ NEAREST, FARTHEST = 0.1, 10.0
 AWAY, _TRIES = 2.0, 50
 
 
+@numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+def _project(
+    xyz: np.ndarray, m: np.ndarray, width: int, height: int, pixel: np.ndarray, far: np.ndarray
+) -> None:
+    """With no branch, so that it takes several points at once. Those out of view get a spare pixel."""
+    a, b, c, d, e, f, g, h, i, j, k, n = m.ravel()
+    xs, ys, zs = xyz[0], xyz[1], xyz[2]
+    for p in range(len(far)):
+        x, y, z = xs[p], ys[p], zs[p]
+        far[p] = depth = i * x + j * y + k * z + n
+        u, v = (a * x + b * y + c * z + d) / depth, (e * x + f * y + g * z + h) / depth
+        inside = (depth >= NEAREST) & (depth <= FARTHEST) & (u >= 0) & (u < width) & (v >= 0) & (v < height)
+        pixel[p] = np.int32(v) * np.int32(width) + np.int32(u) if inside else np.int32(width * height)
+
+
 @numba.njit(cache=True, nogil=True, error_model="numpy")
-def _visible(points: np.ndarray, cameras: np.ndarray, lens: np.ndarray, spacing: float) -> np.ndarray:
-    fx, fy, cx, cy, width, height = lens[0], lens[1], lens[2], lens[3], int(lens[4]), int(lens[5])
-    found = np.zeros((len(cameras), len(points)), np.bool_)
-    front, depth = np.empty((height, width), np.float32), np.empty((height, width), np.float32)
-    owner = np.zeros((height, width), np.int32)
-    for view, m in enumerate(cameras):
-        front[:], depth[:] = np.inf, np.inf
-        for n in range(len(points)):
-            x, y, z = points[n, 0], points[n, 1], points[n, 2]
-            far = m[2, 0] * x + m[2, 1] * y + m[2, 2] * z + m[2, 3]
-            if not NEAREST <= far <= FARTHEST:
-                continue
-            u = fx * (m[0, 0] * x + m[0, 1] * y + m[0, 2] * z + m[0, 3]) / far + cx
-            v = fy * (m[1, 0] * x + m[1, 1] * y + m[1, 2] * z + m[1, 3]) / far + cy
-            if 0 <= u < width and 0 <= v < height:
-                if far < depth[int(v), int(u)]:
-                    depth[int(v), int(u)], owner[int(v), int(u)] = far, n
-                # A point hides as much as lies between it and its neighbours, so that walls do not leak.
-                r = min(fx * spacing / far, 0.05 * width)
-                for row in range(max(int(v - r), 0), min(int(v + r) + 1, height)):
-                    for column in range(max(int(u - r), 0), min(int(u + r) + 1, width)):
-                        front[row, column] = min(front[row, column], far)
-        for row in range(height):
-            for column in range(width):
-                if depth[row, column] < 1.03 * front[row, column] + 5 * spacing:
-                    found[view, owner[row, column]] = True
+def _visible(xyz: np.ndarray, cameras: np.ndarray, lens: np.ndarray, spacing: float) -> np.ndarray:
+    width, height, count = int(lens[4]), int(lens[5]), xyz.shape[1]
+    found = np.zeros((len(cameras), count), np.bool_)
+    pixel, far = np.empty(count, np.uint32), np.empty(count, np.float32)
+    depth, owner = np.empty(width * height + 1, np.float32), np.zeros(width * height + 1, np.uint32)
+    front, nearest = np.empty((height, width), np.float32), np.empty(count + 1, np.uint32)
+    for view in range(len(cameras)):
+        _project(xyz, cameras[view], width, height, pixel, far)
+        depth[:], front[:], depth[-1], used = np.inf, np.inf, -np.inf, 0
+        for p in range(count):
+            if far[p] < depth[pixel[p]]:
+                nearest[used], used = pixel[p], used + (depth[pixel[p]] == np.inf)
+                depth[pixel[p]], owner[pixel[p]] = far[p], p
+        # A point hides as much as lies between it and its neighbours, so that walls do not leak.
+        for at in nearest[:used]:
+            (v, u), own = divmod(np.int32(at), np.int32(width)), depth[at]
+            r = int(min(lens[0] * spacing / own, 0.05 * width) + 0.5)
+            for row in range(max(v - r, 0), min(v + r + 1, height)):
+                for column in range(max(u - r, 0), min(u + r + 1, width)):
+                    front[np.uint32(row), np.uint32(column)] = min(
+                        front[np.uint32(row), np.uint32(column)], own
+                    )
+        hidden = front.ravel()
+        for at in nearest[:used]:
+            found[view, owner[at]] = depth[at] < 1.03 * hidden[at] + 5 * spacing
     return found
 
 
 def visible(cloud: np.ndarray, bases: np.ndarray, camera: Camera) -> np.ndarray:
     """(base, point): whether it is the nearest point in its pixel, and lies behind no surface."""
-    points = np.ascontiguousarray(cloud[:, :3], np.float32)
-    some = points[:: len(points) // 500 + 1]
-    spacing = np.median(KDTree(points, balanced_tree=False).query(some, [min(4, len(points))])[0])
+    middle, (fx, fy, cx, cy, *_) = cloud[:, :3].mean(0, dtype=float), camera.lens
+    points = (cloud[:, :3] - middle).astype(np.float32)
+    tree = KDTree(points, 32, compact_nodes=False, balanced_tree=False)
+    spacing = np.median(tree.query(points[:: len(points) // 500 + 1], [min(4, len(points))])[0])
     placed = np.tile(np.eye(4), (len(bases), 1, 1))
     cos, sin = np.cos(bases[:, 2]), np.sin(bases[:, 2])
     placed[:, :2, 0], placed[:, :2, 1], placed[:, :2, 3] = np.c_[cos, sin], np.c_[-sin, cos], bases[:, :2]
-    return _visible(
-        points, np.linalg.inv(placed @ camera.mount), np.array(camera.lens, float), float(spacing)
-    )
+    placed[:, :3, 3] -= middle
+    cameras = [[fx, 0, cx, 0], [0, fy, cy, 0], [0, 0, 1, 0]] @ np.linalg.inv(placed @ camera.mount)
+    return _visible(points.T.copy(), cameras.astype(np.float32), np.array(camera.lens, float), float(spacing))
 
 
 def viewpoints(
@@ -100,9 +115,10 @@ def picked(colours: np.ndarray, count: int, rng: np.random.Generator) -> np.ndar
     """Rows in which rare colours are kept, so that a small object is not lost. Too few are repeated."""
     if len(colours) <= count:
         return np.resize(rng.permutation(len(colours)), count)
-    return np.argpartition(rng.standard_exponential(len(colours)) * np.bincount(colours)[colours], count)[
-        :count
-    ]
+    clocks = (
+        rng.standard_exponential(len(colours), np.float32) * np.bincount(colours).astype(np.float32)[colours]
+    )
+    return np.argpartition(clocks, count)[:count]
 
 
 @dataclass(frozen=True)
