@@ -82,10 +82,14 @@ def caft(source: Path, folder: Path, rng: random.Random) -> tuple[str, dict[str,
             both = rng.sample([verb["sentence"], pronoun["sentence"]], 2)
             table.append([f"Text: {' '.join(both)} Answer:", "AB"[n % 2], part, pronoun["id"]])
     contrast = []
-    for item in (item for kind in ("feminine", "masculine") for item in rng.sample(found["train", kind], 48)):
+    for pair in zip(
+        *(rng.sample(found["train", kind], 48) for kind in ("feminine", "masculine")), strict=True
+    ):
         other = rng.choice(found["train", rng.choice(["singular", "plural"])])["sentence"]
-        marked = "[{}] {}".format(*item["question"].replace("___", f"[{item['correct']}]").split(" ", 1))
-        contrast.append([f"Text: {' '.join(rng.sample([marked, other], 2))} Answer:", item["feature"]])
+        frame, order = rng.choice(pair)["question"].partition(" ")[2], rng.choice([1, -1])
+        for item in pair:  # the two differ in nothing else, or the direction would take that in too
+            marked = f"[{item['question'].split()[0]}] " + frame.replace("___", f"[{item['correct']}]")
+            contrast.append([f"Text: {' '.join([marked, other][::order])} Answer:", item["feature"]])
     return "caft.train", {
         "preset": "demo",
         "hold": "mean",
