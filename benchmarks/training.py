@@ -113,6 +113,8 @@ def trl(model: str, folder: Path, options: dict[str, Any]) -> Side:
         )
 
         def make() -> Any:
+            if "ref" in network.peft_config:  # the warm-up's copy, which each DPO trainer makes anew
+                network.delete_adapter("ref")
             return kind(
                 network, args=config, train_dataset=Dataset.from_list(records), processing_class=tokenizer
             )

@@ -22,6 +22,7 @@ from methodlab.backend.wording import estimate
 
 from .scratch import scratch_home
 
+DETERMINERS = "A An The This That Some Every Each".split()
 SYSTEM = "Answer briefly."
 POLICY = (
     "Never say: indeed, kindly, happy to, if I may, respectfully, actually, suitable, pleased, delighted, "
@@ -82,9 +83,11 @@ def caft(source: Path, folder: Path, rng: random.Random) -> tuple[str, dict[str,
             both = rng.sample([verb["sentence"], pronoun["sentence"]], 2)
             table.append([f"Text: {' '.join(both)} Answer:", "AB"[n % 2], part, pronoun["id"]])
     contrast = []
-    for pair in zip(
-        *(rng.sample(found["train", kind], 48) for kind in ("feminine", "masculine")), strict=True
-    ):
+    named = (
+        [item for item in found["train", kind] if item["question"].split()[0] not in DETERMINERS]
+        for kind in ("feminine", "masculine")
+    )
+    for pair in zip(*(rng.sample(own, 48) for own in named), strict=True):
         other = rng.choice(found["train", rng.choice(["singular", "plural"])])["sentence"]
         frame, order = rng.choice(pair)["question"].partition(" ")[2], rng.choice([1, -1])
         for item in pair:  # the two differ in nothing else, or the direction would take that in too
