@@ -55,6 +55,8 @@ class Trainee:
         self._peft: Any = None
         self._gate: Gate | None = None
         self._factors: Tensor | None = None
+        #: Whose tokens the rows of the latest pass are.
+        self.spans: Sequence[Span] = ()
 
     @classmethod
     def using(cls, adapter: Path, progress: Progress = hub.silent, *, alone: bool = False) -> Trainee:
@@ -146,7 +148,7 @@ class Trainee:
         self._gate, self._factors = gate, None
 
     def _watch(self, spans: Sequence[Span]) -> None:
-        self._factors = self._gate(spans) if self._gate else None
+        self.spans, self._factors = spans, self._gate(spans) if self._gate else None
 
     def off(self) -> AbstractContextManager[Any]:
         """The frozen model, as a reference."""

@@ -25,13 +25,23 @@ def projected(h: Tensor, q: Tensor, held: Tensor | float = 0.0) -> Tensor:
 def ablating(
     trainee: Trainee, chosen: Chosen, means: Mapping[int, np.ndarray] | None = None
 ) -> AbstractContextManager[None]:
-    """With `means`, each direction is held at that depth's mean instead of at zero."""
+    """With `means`, each direction is held at that depth's mean instead of at zero.
+
+    A text's first token is left alone. Its huge state is where attention rests, and any direction taken out
+    of that changes the whole model, so that what is learned no longer holds once the hooks are gone.
+    """
+
+    def tap(h: Tensor, q: Tensor, held: Tensor) -> Tensor:
+        first = [start + n == 0 for _, start, count in trainee.spans for n in range(count)]
+        mask = torch.tensor(first, device=h.device).view(*h.shape[:-1], 1)
+        return torch.where(mask, h, projected(h, q, held))
+
     taps = {}
     for depth, vectors in chosen.items():
         q = basis(vectors)
         held = means[depth] @ q if means else np.zeros(q.shape[1])
         q32, held32 = (torch.tensor(each, dtype=torch.float32, device=trainee.device) for each in (q, held))
-        taps[depth] = partial(projected, q=q32, held=held32)
+        taps[depth] = partial(tap, q=q32, held=held32)
     return trainee.tapped(dict(taps))
 
 
