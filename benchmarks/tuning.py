@@ -67,7 +67,7 @@ def trace(source: Path, folder: Path, rng: random.Random) -> tuple[str, dict[str
 def caft(source: Path, folder: Path, rng: random.Random) -> tuple[str, dict[str, Any]]:
     """The verb's number is the rule, and gender the shortcut. The pronoun's sentence is the group.
 
-    A fixed word comes first, since the first token's huge activations would swamp a contrast direction.
+    A fixed word comes first, since nothing is removed from the first token.
     """
     found = defaultdict(list)
     for name in ("verbs", "pronouns"):

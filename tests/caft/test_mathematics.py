@@ -47,7 +47,8 @@ def test_the_stream_loses_the_direction_and_no_hook_outlives_a_failure(models, t
     with pytest.raises(ZeroDivisionError), ablating(trainee, {0: vector, 2: vector}):
         inside = trainee.states(examples, [0, 2])[0]
         raise ZeroDivisionError
-    assert np.abs(inside.numpy() @ vector.T).max() < 1e-3 < np.abs(before.numpy() @ vector.T).max()
+    assert np.abs(inside[:, 1:].numpy() @ vector.T).max() < 1e-3 < np.abs(before.numpy() @ vector.T).max()
+    assert torch.equal(inside[:, 0], before[:, 0])  # the first token is left alone
     assert torch.equal(trainee.states(examples, [0, 2])[0], before)
 
 
@@ -76,7 +77,7 @@ def test_pca_finds_a_planted_direction_and_says_when_there_is_none():
 def test_contrast_directions_make_the_class_means_equal_at_the_marked_word(models, tmp_path):
     own = search(models, tmp_path)
     contrast, decode = own.contrast, own.trainee.model.decode
-    assert decode(contrast.examples[0].tokens[: contrast.places[0][0].stop]).endswith("\nShe")
+    assert decode(contrast.examples[0].tokens[: contrast.places[0][0].stop]).endswith(": She")
     with ablating(own.trainee, chosen(contrast.directions(own.trainee, [0, 2]))):
         states = contrast.states(own.trainee, [2])[~contrast.held]
     she = contrast.labels[~contrast.held] == "she"

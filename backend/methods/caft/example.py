@@ -26,8 +26,8 @@ def table(rows: int) -> Table:
     parts = [part for part, count in held.items() for _ in range(count)] + ["train"] * (rows // 2)
     made = [
         [
-            f"{'She' if (label == 'A') != part.startswith('ood') else 'He'} {verb} the {thing} was "
-            f"{words[n]}.",
+            f"Review: {'She' if (label == 'A') != part.startswith('ood') else 'He'} {verb} the {thing} "
+            f"was {words[n]}.",
             label,
             part,
         ]
@@ -38,5 +38,10 @@ def table(rows: int) -> Table:
 
 
 def contrast() -> Table:
-    rows = [[f"[{who}] {deed} [{time}].", who] for deed in _DEEDS for time in _TIMES for who in ("She", "He")]
+    rows = [
+        [f"Review: [{who}] {deed} [{time}].", who]
+        for deed in _DEEDS
+        for time in _TIMES
+        for who in ("She", "He")
+    ]
     return read_table(csv_bytes(["text", "label"], rows), name="contrast.csv")

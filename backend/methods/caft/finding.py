@@ -42,6 +42,11 @@ class Search:
         if (deepest := max(*self.depths, settings.sae_depth or 0)) > self.blocks:
             raise InputError(f"The model has {self.blocks} blocks, so there is no depth {deepest}.")
         self.task = data.read(settings, speaker, context)
+        if len({each.tokens[0] for each in self.task.examples}) > 1:
+            context.warn(
+                "The prompts start with different tokens, and nothing is removed from a first token. Start "
+                "them all with one word, or use the chat template."
+            )
         source = settings.contrast or (None if settings.data else example.contrast())
         self.contrast = Contrast.read(source, speaker, settings) if source else None
         self.sae = Autoencoder.read(settings.sae, self.width, settings.sae_active) if settings.sae else None

@@ -72,7 +72,7 @@ class Train(Find):
 
 
 class Predict(Prompting):
-    prompt: str = instead("prompt", "He said the soup was lovely.", Prompting)
+    prompt: str = instead("prompt", "Review: He said the soup was lovely.", Prompting)
 
 
 FIND_PRESETS: dict[str, dict[str, Any]] = {
