@@ -117,7 +117,8 @@ def test_the_examples_conflict_rows_conflict_and_are_new():
     table = example.table(256)
     rows = list(zip(*map(table.texts, ("prompt", "label", "split")), strict=True))
     assert all(
-        (prompt.startswith("She") == (label == "A")) != ("ood" in part) for prompt, label, part in rows
+        (prompt.startswith("Review: She") == (label == "A")) != ("ood" in part)
+        for prompt, label, part in rows
     )
-    assert len({prompt.partition(" ")[2] for prompt, *_ in rows}) == len(rows)
+    assert len({prompt.split(" ", 2)[2] for prompt, *_ in rows}) == len(rows)
     assert [label for _, label, part in rows if part == "ood"].count("A") == 80

@@ -38,6 +38,7 @@ def test_sentences_that_give_no_rule_are_listed():
 
 
 def test_orders_become_claims():
+    assert claims("Do not insult anyone.") == [("The speaker does insult someone.", False)]
     assert claims(
         "No sarcasm and no jokes. Be polite. Replies must not give medical advice. Never apologise."
     ) == [

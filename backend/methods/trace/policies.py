@@ -127,7 +127,8 @@ def claims(policy: str) -> list[tuple[str, bool]]:
             continue
         order = _ORDER.match(sentence)
         lead, deed = (order[0], sentence[order.end() :]) if order else ("", sentence)
-        deed = deed[:1].lower() + deed[1:]
+        # "Anyone" belongs to the order's negation, and makes no sense in the claim.
+        deed = re.sub(r"\bany(?=(one|body|thing|where)\b)", "some", deed[:1].lower() + deed[1:])
         claim = f"is {deed[3:]}" if deed.startswith("be ") else f"does {deed}"
         found.append((f"The speaker {claim}.", not _NEGATION.search(lead)))
     return found
