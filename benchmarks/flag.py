@@ -11,6 +11,7 @@ import multiprocessing
 import resource
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -26,11 +27,11 @@ MICRONS = 1.0
 
 def predicted(model: str, image: Path) -> tuple[float, float, float]:
     """Spots, seconds and peak gigabytes. A first run loads the encoder."""
-    given = {"model": model, "samples": 2, "microns_per_pixel": MICRONS}
+    given: dict[str, Any] = {"model": model, "samples": 2, "microns_per_pixel": MICRONS}
     methodlab.run("flag.predict", image=image.with_name("small.jpg"), **given)
     run = methodlab.run("flag.predict", image=image, **given)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    return run.metrics["flag"]["spots"]["value"], run.seconds, peak
+    return run.metrics["flag"]["spots"]["value"] or 0, run.seconds, peak
 
 
 def main() -> None:
@@ -49,7 +50,7 @@ def main() -> None:
         piece.save(folder / "small.jpg")
         first = 0.0
         for side in SIDES:
-            Image.fromarray(np.tile(piece, (14, 14, 1))[:side, :side]).save(folder / "scan.jpg")
+            Image.fromarray(np.tile(np.asarray(piece), (14, 14, 1))[:side, :side]).save(folder / "scan.jpg")
             with multiprocessing.get_context("spawn").Pool(1) as pool:
                 spots, seconds, peak = pool.apply(predicted, (model, folder / "scan.jpg"))
             first = first or seconds / spots

@@ -93,7 +93,7 @@ def trials(
 
 def over_scenes(by_scene: Sequence[Sequence[float] | np.ndarray], *, share: bool = False) -> Metric:
     """Scenes are resampled whole. A share that never varies gets Wilson's interval over them."""
-    means = np.mean(by_scene, axis=1)
+    means = np.array(by_scene).mean(1)
     if share and set(means) in ({0.0}, {1.0}):
         return intervals.share(means)
     return intervals.resampled(lambda rows: means[rows].mean(), range(len(means)))

@@ -52,7 +52,7 @@ def _visible(xyz: np.ndarray, cameras: np.ndarray, lens: np.ndarray, spacing: fl
                 depth[pixel[p]], owner[pixel[p]] = far[p], p
         # A point hides as much as lies between it and its neighbours, so that walls do not leak.
         for at in nearest[:used]:
-            (v, u), own = divmod(np.int32(at), np.int32(width)), depth[at]
+            (v, u), own = divmod(int(at), width), depth[at]
             r = int(min(lens[0] * spacing / own, 0.05 * width) + 0.5)
             for row in range(max(v - r, 0), min(v + r + 1, height)):
                 for column in range(max(u - r, 0), min(u + r + 1, width)):
@@ -75,7 +75,7 @@ def visible(cloud: np.ndarray, bases: np.ndarray, camera: Camera) -> np.ndarray:
     cos, sin = np.cos(bases[:, 2]), np.sin(bases[:, 2])
     placed[:, :2, 0], placed[:, :2, 1], placed[:, :2, 3] = np.c_[cos, sin], np.c_[-sin, cos], bases[:, :2]
     placed[:, :3, 3] -= middle
-    cameras = [[fx, 0, cx, 0], [0, fy, cy, 0], [0, 0, 1, 0]] @ np.linalg.inv(placed @ camera.mount)
+    cameras = np.array([[fx, 0, cx, 0], [0, fy, cy, 0], [0, 0, 1, 0]]) @ np.linalg.inv(placed @ camera.mount)
     return _visible(points.T.copy(), cameras.astype(np.float32), np.array(camera.lens, float), float(spacing))
 
 
