@@ -9,12 +9,19 @@ from __future__ import annotations
 
 import argparse
 import io
+import os
+import time
+from typing import Any
 
 from PIL import Image, ImageOps
 
 import methodlab
 from methodlab.backend import registry
 from methodlab.backend.documents import of_runs, recorded
+from methodlab.backend.documents.blocks import Section
+from methodlab.backend.methods.lilo.document import of_study
+from methodlab.backend.methods.lilo.examples import EXAMPLES
+from methodlab.backend.models import devices
 from methodlab.backend.store import runs
 from methodlab.pages import all_pages
 from methodlab.pages.home import PICTURES
@@ -22,13 +29,31 @@ from methodlab.pages.home import PICTURES
 from .scratch import scratch_home
 
 EXPERIMENTS = (
-    "proofs.verify kan.train uniscale.replay n2m.train flag.train genleaf.train geoalign.train "
+    "lilo proofs.verify kan.train uniscale.replay n2m.train flag.train genleaf.train geoalign.train "
     "boundary.train iris.train caft.train trace.realign gram.train spt.train caredio.build"
 ).split()
 _SIZE = (480, 300)
 
 
-def record(name: str) -> None:
+def of_example() -> tuple[Section, float, dict[str, Any]]:
+    """Five rounds of four trials towards the compression example's own goal."""
+    example, began = EXAMPLES["compression"], time.perf_counter()
+    with scratch_home():
+        study = methodlab.Study.create(example.title, example.spec)
+        for _ in range(5):
+            for trial in study.ask(4):
+                measured = example.measure(trial.parameters)
+                del measured["picture"]
+                study.tell(trial.id, measured)
+        study.ranking()
+        wanted, found, trials, _ = of_study(study._journal, *study._rounds.current()).sections
+    found.paragraphs = [f"{example.title}, steered by", *wanted.paragraphs, *found.paragraphs]
+    found.notes, found.table = [*wanted.notes, *found.notes], trials.table
+    made = {"hardware": devices.describe("cpu"), "threads": os.environ.get("OMP_NUM_THREADS")}
+    return found, time.perf_counter() - began, made
+
+
+def of_demo(name: str) -> tuple[Section, float, dict[str, Any]]:
     demo = registry.experiment(name).configure("demo", {}).model_dump(mode="json")
     done = (
         r for r in runs.latest(experiment=name) if (r.settings, r.seed, r.status) == (demo, 0, "succeeded")
@@ -36,11 +61,14 @@ def record(name: str) -> None:
     run = next(done, None) or methodlab.run(name, "demo")
     if run.status != "succeeded":
         raise SystemExit(f"{name} {run.status}: {run.error}")
-    threads = run.provenance.get("threads")
-    hardware = f"{run.provenance['hardware']}{f', with {threads} in use' if threads else ''}"
-    found = recorded.Recorded(
-        experiment=name, seconds=run.seconds, hardware=hardware, result=of_runs.result(run)
-    )
+    return of_runs.result(run), run.seconds, run.provenance
+
+
+def record(name: str) -> None:
+    result, seconds, made = of_example() if name == recorded.STUDY else of_demo(name)
+    threads = made.get("threads")
+    hardware = f"{made['hardware']}{f', with {threads} in use' if threads else ''}"
+    found = recorded.Recorded(experiment=name, seconds=seconds, hardware=hardware, result=result)
     recorded.FOLDER.mkdir(exist_ok=True)
     (recorded.FOLDER / f"{name}.json").write_text(found.model_dump_json(), "utf-8")
     print(name, *found.result.paragraphs, *found.result.warnings, flush=True)

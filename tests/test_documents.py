@@ -81,4 +81,5 @@ def test_all_nineteen_methods_have_a_guide_and_what_is_recorded_stays_small():
         and sum(file.stat().st_size for file in recorded.FOLDER.parent.rglob("*") if file.is_file()) < 15e6
     )
     for file in files:
-        assert "demo" in registry.experiment(file.stem).presets and recorded.of(file.stem).result.table
+        assert file.stem == recorded.STUDY or "demo" in registry.experiment(file.stem).presets
+        assert recorded.of(file.stem).result.table

@@ -10,6 +10,8 @@ from pydantic import BaseModel
 from .blocks import Section
 
 FOLDER = Path(__file__).parent.parent.parent / "assets" / "recorded"
+#: The one that is an example study and no experiment's run.
+STUDY = "lilo"
 
 
 class Recorded(BaseModel):
@@ -20,6 +22,8 @@ class Recorded(BaseModel):
 
     @property
     def command(self) -> str:
+        if self.experiment == STUDY:
+            return f"python -m benchmarks.record results {STUDY}"
         return f"methodlab run {self.experiment} --preset demo"
 
 

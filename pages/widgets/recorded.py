@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import streamlit as st
 
 from methodlab.backend import registry, running, wording
@@ -12,16 +14,18 @@ from .feedback import act, escape, go, problems
 
 
 def show(experiment: str) -> None:
-    if not (found := recorded.of(experiment)):
-        return
-
     def again() -> None:
         go(run=running.submit(experiment, {}, preset="demo").id)
 
-    result, key = found.result, f"recorded-{experiment}"
-    own = runs.latest(experiment=experiment, limit=1)
-    with st.expander("A recorded result") if own else st.container(border=True):
-        said = " ".join(result.paragraphs) or registry.experiment(experiment).summary
+    panel(experiment, again, folded=bool(runs.latest(experiment=experiment, limit=1)))
+
+
+def panel(name: str, again: Callable[[], None], *, folded: bool) -> None:
+    if not (found := recorded.of(name)):
+        return
+    result, key = found.result, f"recorded-{name}"
+    with st.expander("A recorded result") if folded else st.container(border=True):
+        said = " ".join(result.paragraphs) or registry.experiment(name).summary
         st.markdown(f":violet-badge[Recorded, on our example] {escape(said)}")
         for number, figure in enumerate(result.figures[:1]):
             st.plotly_chart(figure, key=f"{key}-{number}")

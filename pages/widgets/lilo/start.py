@@ -10,6 +10,7 @@ from typing import Any
 
 import streamlit as st
 
+from methodlab.backend.documents.recorded import STUDY
 from methodlab.backend.errors import InputError
 from methodlab.backend.files.tables import Table, read_table
 from methodlab.backend.methods.lilo import guessing
@@ -18,7 +19,7 @@ from methodlab.backend.methods.lilo.study import KIND, Study, create
 from methodlab.backend.store import blobs
 from methodlab.backend.store.journal import Journal
 
-from .. import tables
+from .. import recorded, tables
 from ..feedback import act, escape, go, problems, reporting
 from . import drafts, editor, work
 
@@ -69,9 +70,7 @@ def show() -> None:
                 on_click=go,
                 kwargs={"study": journal.id},
             )
-    st.caption(
-        "After Kobalczyk et al., “LILO”, ICML 2026, [arXiv 2510.17671](https://arxiv.org/abs/2510.17671)."
-    )
+    recorded.panel(STUDY, lambda: _start_example("compression"), folded=bool(journals))
 
 
 def _free_name(stem: str) -> str:
