@@ -22,11 +22,7 @@ def render() -> None:
         st.title("Attention dynamics", anchor=False, width="content")
         title = view_switch(_VIEWS, [address for address, _ in _VIEWS.values()])
     _VIEWS[title][1]()
-    st.caption(
-        "After Alcalde, Geshkovski and Ruiz-Balet, “Attention's forward pass and Frank-Wolfe”, ICML 2026, "
-        "[arXiv 2508.09628](https://arxiv.org/abs/2508.09628). One head, with no MLP and no layer norm. "
-        "This page's address restores the scene."
-    )
+    st.caption("One head, with no MLP and no layer norm. This page's address restores the scene.")
 
 
 _GUIDE = Guide(

@@ -44,7 +44,6 @@ def render() -> None:
                 partial(outcomes.switch, views={"Result": results.show, "Outputs": line.show}),
             ),
         },
-        "After Ball and Haupt, ICML 2026, [arXiv 2510.11834](https://arxiv.org/abs/2510.11834).",
     )
 
 

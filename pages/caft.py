@@ -37,7 +37,6 @@ def render() -> None:
         _PURPOSE,
         start.form,
         {"caft.find": ("Candidate directions", browser.show), "caft.train": ("Tuned model", _trained)},
-        "After Casademunt et al., ICML 2026, [arXiv 2507.16795](https://arxiv.org/abs/2507.16795).",
     )
 
 

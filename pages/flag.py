@@ -24,8 +24,6 @@ def render() -> None:
             "flag.score": ("Scored prediction", result.scored),
             "flag.sweep": ("Gene-count sweep", results.show),
         },
-        "After Si et al., ICML 2026, [arXiv 2605.18055](https://arxiv.org/abs/2605.18055). The networks are "
-        "smaller than the paper's by default, and the exact forms of GSC and SSC are ours.",
     )
 
 

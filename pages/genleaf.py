@@ -40,8 +40,6 @@ def render() -> None:
             "genleaf.generate": ("New layouts", _laid_out),
             "genleaf.score": ("Scored layout", _laid_out),
         },
-        "After Han et al., ICML 2026, “Expert-level Leaf Cell Layout Generation via Preference-Optimized "
-        "LLM”. We worked from its abstract and poster, so the engine is ours.",
     )
 
 

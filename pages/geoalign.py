@@ -33,7 +33,6 @@ def render() -> None:
         _PURPOSE,
         start.form,
         {"geoalign.audit": ("Audit", audited), "geoalign.train": ("Curated training", _trained)},
-        "After Zhou et al., ICML 2026, [arXiv 2606.26917](https://arxiv.org/abs/2606.26917).",
     )
 
 

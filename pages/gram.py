@@ -15,7 +15,6 @@ def render() -> None:
     st.title("GRAM", anchor=False)
     st.write("Train one language model with a switch for each topic, and give each audience its own profile.")
     start.show()
-    st.caption("After Roland et al., *Modular Pretraining Enables Access Control*, ICML 2026.")
 
 
 _GUIDE = Guide(

@@ -30,8 +30,6 @@ def render() -> None:
         _PURPOSE,
         start.form,
         {"iris.sift": ("Sifted pairs", _sifted), "iris.train": ("Trained model", _trained)},
-        "After Li et al., ICML 2026, [arXiv 2602.01769](https://arxiv.org/abs/2602.01769). The rates, the "
-        "rounds and each round's reference model are our choices.",
     )
 
 

@@ -20,7 +20,6 @@ def render() -> None:
     view = _VIEWS[view_switch(_VIEWS)]
     with st.container():
         view()
-    st.caption("After Wang et al., ICML 2026, [arXiv 2601.22409](https://arxiv.org/abs/2601.22409).")
 
 
 _GUIDE = Guide(

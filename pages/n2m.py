@@ -32,8 +32,6 @@ def render() -> None:
         _PURPOSE,
         start.form,
         {"n2m.train": ("Trained predictor", _trained), "n2m.predict": ("Ranked poses", poses.show)},
-        "After Chai, Lee and Lim, ICML 2026, [arXiv 2509.18671](https://arxiv.org/abs/2509.18671). The "
-        "encoder is a small one trained from scratch, where the paper fine-tunes Point-BERT.",
     )
 
 

@@ -15,10 +15,8 @@ def render() -> None:
     st.title("Proofs: trust many judgements, repeat a few", anchor=False)
     _VIEWS[view_switch(_VIEWS)]()
     st.caption(
-        "After Chen, Kalai and Xi, “How to Avoid Debate”, [arXiv "
-        "2607.03561](https://arxiv.org/abs/2607.03561). The protocols are our reconstruction, and are not "
-        "audited cryptography. A proof ties a result to the oracle; it does not show that the oracle is "
-        "right."
+        "The protocols are our reconstruction, and are not audited cryptography. A proof ties a result to "
+        "the oracle; it does not show that the oracle is right."
     )
 
 

@@ -31,7 +31,6 @@ def render() -> None:
             "spt.train": ("Reviewer", _trained),
             "spt.audit": ("Audit", using.audited),
         },
-        "After Dietz et al., ICML 2026, [arXiv 2602.05532](https://arxiv.org/abs/2602.05532).",
     )
 
 

@@ -46,7 +46,6 @@ def render() -> None:
         _PURPOSE,
         sorting.form,
         {"trace.triage": ("Sorted pairs", table.show), "trace.realign": ("Realigned model", _realigned)},
-        "After Sen Sharma et al., ICML 2026, [arXiv 2511.02623](https://arxiv.org/abs/2511.02623).",
     )
 
 

@@ -51,7 +51,9 @@ def test_a_long_study(mix, tmp_path):
 @pytest.mark.usefixtures("toys")
 def test_runs(cli, tmp_path):
     assert {"lilo.benchmark", "toy.play"} <= {each["name"] for each in cli("list", "--json")}
-    assert "replicates" in cli("list")
+    assert "replicates" in cli("list") and "price_out=" not in cli("list", "uniscale")
+    assert [each["name"] for each in cli("list", "lilo", "--json")] == ["lilo.benchmark"]
+    assert "kan.train" in cli("list", "kan.trian", status=2)
     (tmp_path / "in.txt").write_text("abc")
     (tmp_path / "settings.yaml").write_text("file: in.txt\nthen: crash")
     run = cli(

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ..backend.errors import InputError
+from ..backend.errors import InputError, unknown
 from ..backend.files.configs import read_config
 from .showing import finish, mention_missing_pool, show_result
 from .terminal import AsJson, Options, Queue, Sets, assignments, progress, show_json, show_table
@@ -18,10 +18,18 @@ Preset = Annotated[str | None, typer.Option(help="smoke or demo.")]
 Config = Annotated[Path | None, typer.Option(help="Settings in JSON, TOML or YAML.")]
 
 
-def list_experiments(as_json: AsJson = False) -> None:
+def list_experiments(
+    only: Annotated[str, typer.Argument(help="One method or experiment, such as kan or kan.train.")] = "",
+    as_json: AsJson = False,
+) -> None:
     """List the experiments and their settings."""
+    from pydantic_core import to_jsonable_python
+
     from ..backend import registry
 
+    listed = [each for each in registry.listed() if only in ("", each.name, each.name.partition(".")[0])]
+    if not listed:
+        raise unknown("experiment", only, (each.name for each in registry.listed()))
     found = [
         {
             "name": e.name,
@@ -29,16 +37,16 @@ def list_experiments(as_json: AsJson = False) -> None:
             "presets": e.presets,
             "settings": e.settings.model_json_schema()["properties"],
         }
-        for e in registry.listed()
+        for e in listed
     ]
     if as_json:
         return show_json(found)
-    for experiment in registry.listed():
+    for experiment in listed:
         print(f"{experiment.name}: {experiment.summary} Presets: {', '.join(experiment.presets)}.")
         fields = experiment.settings.model_fields.items()
         show_table(
             ["setting", "default", "meaning"],
-            [(n, json.dumps(f.default, default=str), f.description) for n, f in fields],
+            [(n, json.dumps(to_jsonable_python(f.default, fallback=str)), f.description) for n, f in fields],
         )
 
 

@@ -49,9 +49,6 @@ def show() -> None:
             ),
             "The form holds an example with two invented communities.",
         )
-    st.caption(
-        "After Yao et al., “CAReDiO”, ICML 2026, [arXiv 2504.08820](https://arxiv.org/abs/2504.08820)."
-    )
 
 
 def _form(experiment: Experiment[Any]) -> None:

@@ -33,7 +33,7 @@ MOST_ROWS = 2000
 Views = Mapping[str, tuple[str, Callable[[Run], None]]]
 
 
-def page(title: str, purpose: str, form: Callable[[], None], views: Views, paper: str) -> None:
+def page(title: str, purpose: str, form: Callable[[], None], views: Views) -> None:
     if "run" in st.query_params:
         with reporting():
             _opened(st.query_params["run"], views)
@@ -57,7 +57,6 @@ def page(title: str, purpose: str, form: Callable[[], None], views: Views, paper
         jobs.run_list(
             "Your runs", found, lambda run: escape(_line(run, views)), "With no file, it runs on an example."
         )
-    st.caption(paper)
 
 
 def _line(run: Run, views: Views) -> str:

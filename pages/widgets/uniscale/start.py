@@ -51,9 +51,6 @@ def show() -> None:
             lambda run: f"**{escape(title(run))}** · {when(run.created)} · {run.status}",
             "Press Replay to try a simulated log.",
         )
-    st.caption(
-        "After Huang et al., “UniScale”, ICML 2026, [arXiv 2605.30898](https://arxiv.org/abs/2605.30898)."
-    )
 
 
 def _upload(name: str, label: str, about: str, expect: tuple[str, ...]) -> tuple[Any, Table | None]:
