@@ -1,6 +1,6 @@
 """Make the results that pages open on, from real runs of their `demo` presets, and the home page's pictures.
 
-`python -m benchmarks.record results [EXPERIMENT]...` runs them in turn, which for all takes hours on two
+`python -m benchmarks.record results [NAME]...` runs them in turn, which for all takes hours on two
 cores. A finished run of that preset with seed 0 in the data folder is used in place of a new one.
 `python -m benchmarks.record pictures` photographs each page in Chromium.
 """
@@ -10,6 +10,8 @@ from __future__ import annotations
 import argparse
 import io
 import os
+import subprocess
+import sys
 import time
 from typing import Any
 
@@ -30,9 +32,21 @@ from .scratch import scratch_home
 
 EXPERIMENTS = (
     "lilo proofs.verify kan.train uniscale.replay n2m.train flag.train genleaf.train geoalign.train "
-    "boundary.train iris.train caft.train trace.realign gram.train spt.train caredio.build"
+    "boundary.train iris.train caft.train trace.realign gram.train spt.train caredio.build lilo.benchmark "
+    "vs arena dove"
 ).split()
+#: Flagships whose recordings are made by their own benchmarks.
+_OWN = {
+    "vs": ["vs_diversity"],
+    "arena": ["arena"],
+    "dove": ["dove_models priming", "dove_models example"],
+}
 _SIZE = (480, 300)
+_FIGURES = {
+    "arena": ".st-key-arena-player",
+    "attention": "[data-testid=stBidiComponentIsolated]",
+    "verbalized-sampling": "[data-testid=stHorizontalBlock]:has-text('One response a call')",
+}
 
 
 def of_example() -> tuple[Section, float, dict[str, Any]]:
@@ -65,6 +79,10 @@ def of_demo(name: str) -> tuple[Section, float, dict[str, Any]]:
 
 
 def record(name: str) -> None:
+    if name in _OWN:
+        for module, *rest in map(str.split, _OWN[name]):
+            subprocess.run([sys.executable, "-m", f"benchmarks.{module}", *rest, "--record"], check=True)
+        return
     result, seconds, made = of_example() if name == recorded.STUDY else of_demo(name)
     threads = made.get("threads")
     hardware = f"{made['hardware']}{f', with {threads} in use' if threads else ''}"
@@ -75,7 +93,7 @@ def record(name: str) -> None:
 
 
 def pictures() -> None:
-    """Of a page's first figure, or else of the page."""
+    """Of a page's first figure."""
     from tests.browser.app import App, chromium
     from tests.browser.steps import settled
 
@@ -84,14 +102,12 @@ def pictures() -> None:
         tab = context.new_page()
         tab.set_viewport_size({"width": 1200, "height": 1400})
         for page in (each for each in all_pages() if each.guide):
-            tab.goto(f"{app.url}/{page.path}{'?showcase=1&view=maps' * (page.path == 'dove')}")
+            tab.goto(f"{app.url}/{page.path}")
             tab.get_by_text(f"About {page.title}").wait_for()
             settled(tab)
             tab.wait_for_timeout(3000)
-            if (figures := tab.locator(".js-plotly-plot").locator("visible=true")).count():
-                shot = figures.first.screenshot()
-            else:
-                shot = tab.screenshot(clip={"x": 60, "y": 60, "width": 1080, "height": 675})
+            figures = tab.locator(_FIGURES.get(page.path, ".js-plotly-plot")).locator("visible=true")
+            shot = figures.first.screenshot()
             ImageOps.pad(Image.open(io.BytesIO(shot)).convert("RGB"), _SIZE, color="white").save(
                 PICTURES / f"{page.path}.jpg", quality=85
             )

@@ -20,11 +20,14 @@ class Recorded(BaseModel):
     hardware: str
     result: Section
 
-    @property
-    def command(self) -> str:
-        if self.experiment == STUDY:
-            return f"python -m benchmarks.record results {STUDY}"
-        return f"methodlab run {self.experiment} --preset demo"
+
+def command(name: str) -> str:
+    """What makes the recorded result of an experiment, or of a flagship that has its own kind."""
+    return (
+        f"methodlab run {name} --preset demo"
+        if "." in name
+        else f"python -m benchmarks.record results {name}"
+    )
 
 
 @cache

@@ -14,7 +14,7 @@ from methodlab.backend import running
 from methodlab.backend.experiment import Experiment
 from methodlab.backend.store.runs import Run
 
-from . import jobs, results
+from . import jobs, recorded, results
 from .feedback import act, go, problems
 from .forms import Fields
 
@@ -32,6 +32,7 @@ def experiment_page(
         run, past = jobs.addressed(experiment.name)
         if run is None:
             st.info("No run yet. Choose a preset and press Run.")
+            recorded.show(experiment.name)
             return
         with st.container():
             jobs.run_chooser(past, run, _title)

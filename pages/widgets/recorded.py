@@ -38,6 +38,6 @@ def panel(name: str, again: Callable[[], None], *, folded: bool) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.button("Run it again", icon=":material/replay:", on_click=act(key, again))
             st.caption(
-                f"`{found.command}` took {wording.duration(found.seconds)} on {escape(found.hardware)}."
+                f"`{recorded.command(name)}` took {wording.duration(found.seconds)} on {escape(found.hardware)}."
             )
         problems(key)

@@ -6,6 +6,7 @@ from datetime import datetime
 
 import streamlit as st
 
+from methodlab.backend.documents.recorded import command
 from methodlab.backend.errors import InputError
 from methodlab.backend.methods.arena import results
 from methodlab.backend.methods.arena.diagnosis import title
@@ -38,6 +39,8 @@ def show() -> None:
         for warning in run.warnings:
             st.warning(escape(warning))
         jobs.link(run)
+    else:
+        st.caption(f"`{command('arena')}` recorded these examples. **New game** plays your own.")
 
 
 def _chooser(run: Run | None, example: Played) -> None:

@@ -12,11 +12,13 @@ from typing import Any
 import streamlit as st
 
 from methodlab.backend import running
+from methodlab.backend.documents.recorded import command
 from methodlab.backend.errors import InputError
-from methodlab.backend.methods.dove import corpus, example
+from methodlab.backend.methods.dove import assets, corpus, example
 from methodlab.backend.methods.dove.codebook import read_codebook
 from methodlab.backend.methods.dove.corpus import Text
 from methodlab.backend.methods.dove.experiments import SCORE
+from methodlab.backend.methods.dove.figures import maps
 from methodlab.backend.methods.dove.reading import checked
 from methodlab.backend.methods.dove.settings import BUILTIN
 from methodlab.backend.store import blobs, memos, runs
@@ -25,6 +27,7 @@ from .. import tables
 from ..feedback import act, escape, go, problems, reporting
 from ..models import model_picker
 from . import inputs, options, result
+from .shown import chart, read_json
 
 _SHELF = "dove-drafts"
 _FILES = {"humans": True, "candidates": False, "codebook": None}
@@ -61,11 +64,18 @@ def _save(draft: Draft) -> None:
 
 
 def _examples() -> None:
-    recorded, live = (column.container(border=True, height="stretch") for column in st.columns(2))
-    with recorded:
-        st.markdown("**A recorded result**  \nA small model against eight countries' speeches at the UN.")
+    picture, words = st.columns([5, 2])
+    with picture.container(border=True):
+        data = read_json(assets.FOLDER / "showcase.json")["data"]
+        chart(maps.value_space(data, "culture_space").update_layout(height=380), "recorded")
+    with words.container(border=True):
+        st.markdown(
+            ":violet-badge[Recorded] A small model (diamonds) against eight countries' speeches at the UN "
+            "(circles)."
+        )
         st.button("See the result", icon=":material/public:", on_click=go, kwargs={"showcase": "un"})
-    with live:
+        st.caption(f"`{command('dove')}` made it.")
+    with words.container(border=True):
         st.markdown(
             "**Run the example**  \nFive invented communities, with model-written references. It needs no "
             "key."

@@ -8,6 +8,7 @@ from typing import Any, get_args
 import numpy as np
 import streamlit as st
 
+from methodlab.backend.documents.recorded import command
 from methodlab.backend.methods.vs import examples, figures
 from methodlab.backend.methods.vs.experiments import GENERATE
 from methodlab.backend.methods.vs.generate import draw_weights
@@ -41,7 +42,8 @@ def show() -> None:
         prompt = escape(recorded["settings"]["prompt"])
         st.caption(
             f":material/history: A recorded run on {model}: “{prompt}” It is one prompt; over 20, "
-            "VS tied with Sequence on this model. Press Compare to run your own."
+            "VS tied with Sequence on this model. Press Compare to run your own. "
+            f"`{command('vs')}` made it."
         )
         _result(recorded["settings"], recorded["metrics"], recorded["data"], "recorded")
     elif run := results.follow(form, _so_far):
