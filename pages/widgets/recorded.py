@@ -37,7 +37,6 @@ def panel(name: str, again: Callable[[], None], *, folded: bool) -> None:
                 st.dataframe({name: own for name, *own in zip(*result.table, strict=True)}, hide_index=True)
         with st.container(horizontal=True, vertical_alignment="center"):
             st.button("Run it again", icon=":material/replay:", on_click=act(key, again))
-            st.caption(
-                f"`{recorded.command(name)}` took {wording.duration(found.seconds)} on {escape(found.hardware)}."
-            )
+            taken = wording.duration(found.seconds)
+            st.caption(f"`{recorded.command(name)}` took {taken} on {escape(found.hardware)}.")
         problems(key)

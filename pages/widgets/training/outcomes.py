@@ -36,7 +36,7 @@ Views = Mapping[str, tuple[str, Callable[[Run], None]]]
 def page(title: str, purpose: str, form: Callable[[], None], views: Views) -> None:
     if "run" in st.query_params:
         with reporting():
-            _opened(st.query_params["run"], views)
+            _opened(title, st.query_params["run"], views)
         return
     st.title(title, anchor=False)
     st.write(purpose)
@@ -69,12 +69,13 @@ def _line(run: Run, views: Views) -> str:
     return " · ".join(parts + [run.status] * (run.status != "succeeded"))
 
 
-def _opened(run_id: str, views: Views) -> None:
+def _opened(title: str, run_id: str, views: Views) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button("", icon=":material/arrow_back:", type="tertiary", on_click=go, help="Back to the form")
         if (run := runs.get(run_id)).experiment not in views:
             raise InputError(f"Run {run.id} is one of {run.experiment}, which this page does not show.")
-        st.title(escape(run.name or views[run.experiment][0]), anchor=False)
+        made = f"{title}: {views[run.experiment][0].lower()}" if run.status == "succeeded" else f"{title} run"
+        st.title(escape(run.name or made), anchor=False)
     with st.container():
         jobs.watch(run)
     with st.container():
