@@ -8,7 +8,6 @@ import secrets
 import shutil
 import tempfile
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,6 +16,7 @@ from typing import IO, Any
 
 from .. import access, registry, wording
 from ..errors import InputError, StorageError, validating
+from ..files import damage
 from ..home import home
 from ..store import blobs, labels, rows, transfer
 from ..store.journal import Entries, Journal
@@ -62,7 +62,7 @@ def import_archive(source: Path | IO[bytes], name: str) -> list[Item]:
         raise
     except InputError as error:
         cause = str(error).rstrip(".")
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError) as error:
+    except damage.OF_ZIP as error:
         cause = f"it is damaged ({error!s:.200})"
     except OSError as error:
         cause = error.strerror or str(error)

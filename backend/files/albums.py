@@ -5,7 +5,6 @@ from __future__ import annotations
 import io
 import unicodedata
 import zipfile
-import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -14,6 +13,7 @@ from pathlib import Path, PurePosixPath
 from PIL import Image
 
 from ..errors import InputError
+from . import damage
 from .bundles import is_hidden
 from .cells import listed, quoted
 from .photos import MOST_BYTES, SUFFIXES, read_photo
@@ -116,9 +116,9 @@ def _folded(path: str) -> str:
 def _reading(name: str) -> Iterator[None]:
     try:
         yield
-    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError):
-        raise InputError(f"{name} cannot be unpacked: the zip is damaged or cut short.") from None
     except RuntimeError:
         raise InputError(f"{name} has a password, or a kind of compression that cannot be read.") from None
+    except damage.OF_ZIP:
+        raise InputError(f"{name} cannot be unpacked: the zip is damaged or cut short.") from None
     except OSError as error:
         raise InputError(f"{name} cannot be read ({error.strerror or error}).") from None

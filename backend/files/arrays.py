@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import zipfile
-import zlib
 from pathlib import Path
-from tokenize import TokenError
 
 import numpy as np
 
 from ..errors import InputError
+from . import damage
 
 MOST_BYTES = 8_000_000_000
 
@@ -22,16 +21,7 @@ def read_arrays(path: Path) -> dict[str, np.ndarray]:
         arrays = _npz(path) if zipfile.is_zipfile(path) else _safetensors(path)
     except InputError:
         raise
-    except (
-        SafetensorError,
-        zipfile.BadZipFile,
-        zlib.error,
-        OSError,
-        ValueError,
-        TypeError,
-        EOFError,
-        MemoryError,
-    ):
+    except (SafetensorError, *damage.OF_ARRAYS):
         raise InputError(f"{path.name} is not a sound safetensors or npz file of numbers.") from None
     for name in (name for name, array in arrays.items() if not np.isfinite(array).all()):
         raise InputError(f"The array '{name:.40}' in {path.name} has values that are not finite.")
@@ -42,7 +32,7 @@ def read_array(path: Path) -> np.ndarray:
     """One .npy file. It is mapped first, so that a false header takes no memory."""
     try:
         return np.array(np.load(path, mmap_mode="r", allow_pickle=False), np.float32)
-    except (OSError, ValueError, TypeError, EOFError, OverflowError, SyntaxError, TokenError):
+    except damage.OF_ARRAYS:
         raise InputError(f"{path.name} is not a sound .npy file of numbers.") from None
 
 

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import lzma
 import shutil
 import tarfile
 import tempfile
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path, PurePosixPath, PureWindowsPath
@@ -15,6 +13,7 @@ from typing import IO
 
 from ..errors import InputError
 from ..wording import size
+from . import damage
 
 MOST_BYTES, MOST_FILES = 4_000_000_000, 20_000
 #: Past `_SMALL` bytes, an archive may grow at most this many times.
@@ -87,7 +86,7 @@ def _unpacked(archive: Path, scratch: Path) -> Path:
         raise
     except RuntimeError:
         raise InputError(f"{archive.name} has a password, or a compression that cannot be read.") from None
-    except (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, ValueError):
+    except (tarfile.TarError, *damage.OF_ZIP):
         raise InputError(f"{archive.name} cannot be unpacked: it is damaged or cut short.") from None
     except OSError as error:
         raise InputError(f"{archive.name} cannot be unpacked ({error.strerror or error}).") from None

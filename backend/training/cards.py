@@ -5,13 +5,13 @@ from __future__ import annotations
 import io
 import json
 import zipfile
-import zlib
 from pathlib import Path
 from typing import ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict
 
 from ..errors import InputError, validating
+from ..files import damage
 from ..models.adapters import BENEATH, CONFIG, KEEP_APART, WEIGHTS
 
 FILE, VERSION = "methodlab.json", 1
@@ -70,6 +70,6 @@ def opened(adapter: Path, scratch: Path) -> Path:
                 path.write_bytes(archive.read(member))
     except InputError:
         raise
-    except (zipfile.BadZipFile, zlib.error, ValueError, RuntimeError, EOFError):
+    except damage.OF_ZIP:
         raise InputError(f"{adapter.name} is neither an adapter's folder nor a sound zip of one.") from None
     return scratch / "given"

@@ -5,13 +5,13 @@ Tokens never leave the span of their starting places, so each head is kept, exac
 
 from __future__ import annotations
 
-import zipfile
 from collections import defaultdict
 
 import numpy as np
 
 from ...errors import InputError
 from ...experiment import Context, Metric, Result
+from ...files import damage
 from ...files.exports import csv_bytes
 from ...store.rows import Run
 from . import dynamics, geometry
@@ -108,5 +108,5 @@ def head_of(run: Run, layer: int, head: int) -> tuple[Start, np.ndarray]:
             return Start(tokens, kept[f"matrices_{layer}"][head]), kept[f"spectra_{layer}"][head]
     except (KeyError, IndexError):
         raise InputError(f"This survey has no head {head} in a layer {layer}.") from None
-    except (OSError, ValueError, zipfile.BadZipFile) as error:
+    except damage.OF_ARRAYS as error:
         raise InputError(f"The heads of run {run.id} cannot be read ({error}).") from None

@@ -27,8 +27,8 @@ class Guarantee(BaseModel):
     delta: float
     mu: float
     neighbours: Literal["replace one row"] = "replace one row"
-    rows: int
-    steps: int
+    rows: int = Field(ge=1, le=10**15)
+    steps: int = Field(ge=0, le=10**15)
     bound: Literal["clipped", "analytic"]
     gradient_norm: float
     noise: float

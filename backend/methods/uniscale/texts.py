@@ -80,6 +80,11 @@ class Encoder(BaseModel):
         norm = max(math.hypot(*rest), 1.0)
         return [min(max(length, -1.0), 1.0), *[value / norm for value in rest]]
 
+    def check(self) -> None:
+        """Raises ValueError if a stored one's parts do not fit each other."""
+        if not self.centre or any(len(axis) != len(self.centre) for axis in self.axes):
+            raise ValueError("its axes do not fit its centre")
+
     def one(self, text: str) -> list[float]:
         return self._reduced(_raw(self.kind, [text])[0])
 
