@@ -1,3 +1,4 @@
+import gzip
 import json
 import shutil
 
@@ -7,6 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
+from scipy import sparse
+from scipy.io import mmwrite
 
 from methodlab import InputError
 from methodlab.backend.methods.flag import alignment, example, features, panel, sections
@@ -69,6 +72,26 @@ def test_positions_of_both_space_rangers_keep_the_first_spot_and_put_row_before_
     columns = {"barcode": plain.data.obs_names, "in_tissue": 1, "array_row": 0, "array_col": 0}
     frame = pd.DataFrame(columns | {"pxl_row_in_fullres": y, "pxl_col_in_fullres": x})
     frame.to_csv(folder / name, index=False, header=header)
+    assert same(plain, read(folder))
+
+
+@pytest.mark.parametrize("prefix", ["filtered_feature_bc_matrix/", "GSM1_"])
+def test_a_matrix_market_triple_is_read_without_its_antibodies(folder, prefix):
+    plain = read(folder)
+    (folder / "counts.tsv").unlink()
+    matrix, spots = folder / f"{prefix}matrix.mtx", folder / f"{prefix}barcodes.tsv"
+    matrix.parent.mkdir(exist_ok=True)
+    mmwrite(matrix, sparse.vstack([plain.data.X.T, plain.data.X.T[:1]]).astype(int))
+    genes = "".join(f"ID{n}\t{name}\tGene Expression\n" for n, name in enumerate(plain.data.var_names))
+    (folder / f"{prefix}features.tsv.gz").write_bytes(
+        gzip.compress(f"{genes}a\tb\tAntibody Capture".encode())
+    )
+    with pytest.raises(InputError, match=r"needs .*barcodes.tsv beside it"):
+        read(folder)
+    spots.write_text("\r\n".join(plain.data.obs_names[1:]))
+    with pytest.raises(InputError, match="but its lists name"):
+        read(folder)
+    spots.write_text("\r\n".join(plain.data.obs_names))
     assert same(plain, read(folder))
 
 

@@ -2,16 +2,9 @@
 
 from __future__ import annotations
 
-from ...experiment import Context, Experiment, Result
+from ...experiment import Experiment, deferred
 from . import answering, auditing, figures
 from .settings import AUDIT_PRESETS, SELECT_PRESETS, TRAIN_PRESETS, Answer, Audit, Select, Train, check
-
-
-def _train(settings: Train, context: Context) -> Result:
-    from .training import train
-
-    return train(settings, context)
-
 
 AUDIT = Experiment(
     "boundary.audit",
@@ -26,7 +19,7 @@ TRAIN = Experiment(
     "boundary.train",
     "Train a model away from its filter's threshold, beside training to get past the filter.",
     Train,
-    _train,
+    deferred(__package__, "training", "train"),
     figures.of_run,
     presets=TRAIN_PRESETS,
     check=check,

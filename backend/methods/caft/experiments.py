@@ -5,24 +5,12 @@ from __future__ import annotations
 from plotly.graph_objects import Figure
 
 from ...errors import InputError
-from ...experiment import Context, Experiment, Result
+from ...experiment import Experiment, deferred
 from ...files.conversations import Columns
 from ...run_figures import by_arm
 from ...store.rows import Run
 from . import data, predicting
 from .settings import FIND_PRESETS, PRESETS, Find, Predict, Train
-
-
-def _find(settings: Find, context: Context) -> Result:
-    from .finding import find
-
-    return find(settings, context)
-
-
-def _train(settings: Train, context: Context) -> Result:
-    from .training import train
-
-    return train(settings, context)
 
 
 def _check(settings: Find) -> None:
@@ -43,7 +31,7 @@ FIND = Experiment(
     "caft.find",
     "Find directions for an unwanted concept: by PCA, from a sparse autoencoder or from contrast sentences.",
     Find,
-    _find,
+    deferred(__package__, "finding", "find"),
     presets=FIND_PRESETS,
     check=_check,
 )
@@ -51,7 +39,7 @@ TRAIN = Experiment(
     "caft.train",
     "Fine-tune with a concept's directions removed, beside plain tuning and random directions.",
     Train,
-    _train,
+    deferred(__package__, "training", "train"),
     _figures,
     presets=PRESETS,
     check=_check,

@@ -1,4 +1,4 @@
-"""Spots by genes as an AnnData, from 10x's HDF5, an .h5ad or a wide table."""
+"""Spots by genes as an AnnData, from 10x's HDF5 or Matrix Market files, an .h5ad or a wide table."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData, read_h5ad
 from scipy import sparse
+from scipy.io import mminfo, mmread
 
 from ...errors import InputError
 from ...files.decoding import decode
@@ -103,8 +104,39 @@ def _wide(path: Path) -> AnnData:
     return AnnData(frame.to_numpy(np.float32), rows, columns)
 
 
+def _beside(matrix: Path, *names: str) -> list[list[str]]:
+    """The rows of a list that names a matrix's rows or columns. GEO puts the sample before each name."""
+    prefix = matrix.name.rpartition("matrix")[0]
+    for path in (matrix.with_name(f"{prefix}{name}.tsv{gz}") for name in names for gz in ("", ".gz")):
+        if path.is_file():
+            return [line.split("\t") for line in decode(text_of(path), path.name)[0].splitlines() if line]
+    raise InputError(f"{matrix.name} needs {prefix}{names[0]}.tsv beside it.")
+
+
+def _market(path: Path) -> AnnData:
+    """Genes by spots. As in scanpy's readers, antibodies and other features are left out."""
+    genes, spots, content = _beside(path, "features", "genes"), _beside(path, "barcodes"), text_of(path)
+    rows, columns, entries, *_ = mminfo(io.BytesIO(content))
+    if (rows, columns) != (len(genes), len(spots)):
+        raise InputError(
+            f"{path.name} is {rows:,} by {columns:,}, but its lists name {len(genes):,} genes and "
+            f"{len(spots):,} spots."
+        )
+    if entries > len(content):  # the reader would make room for them all
+        raise InputError(f"{path.name} is cut short: it claims {entries:,} counts.")
+    data = AnnData(
+        sparse.csr_matrix(mmread(io.BytesIO(content)).T, dtype=np.float32),
+        pd.DataFrame(index=[row[0] for row in spots]),
+        pd.DataFrame(index=[row[:2][-1] for row in genes]),
+    )
+    return data[:, [row[2:3] in ([], ["Gene Expression"]) for row in genes]].copy()
+
+
 def read(path: Path) -> AnnData:
     """Whatever numbers it holds."""
+    if path.name.lower().endswith((".mtx", ".mtx.gz")):
+        with _reading(path, "a Matrix Market file"):
+            return _market(path)
     if h5py.is_hdf5(path):
         with _reading(path, "AnnData or a 10x matrix"):
             _vet(path)

@@ -78,8 +78,11 @@ def _one(found: list[Path], name: str, what: str) -> Path | None:
 
 def _count_file(files: list[Path], tables: list[Path], name: str) -> Path:
     matrices = [each for each in bundles.ending(files, ".h5") if "molecule_info" not in each.name]
-    filtered = [each for each in matrices if "filtered" in each.name]
-    found = bundles.ending(files, ".h5ad") or filtered or matrices or tables
+    markets = bundles.ending(files, ".mtx")
+    filtered = [each for each in matrices if "filtered" in each.name] or [
+        each for each in markets if "filtered" in each.parent.name + each.name
+    ]
+    found = bundles.ending(files, ".h5ad") or filtered or matrices or markets or tables
     if not (chosen := _one(found, name, "files of counts")):
         raise InputError(f"{name} has no counts: filtered_feature_bc_matrix.h5, an .h5ad or a table of them.")
     return chosen
@@ -152,7 +155,8 @@ def read(source: Path, scale: Scale, scratch: Path, warn: Warn) -> Section:
     tables = bundles.ending(files, *_TABLES)
     listings = [each for each in tables if _SPOT_FILE.search(each.name) and "count" not in each.name.lower()]
     others = [each for each in tables if each not in listings and "readme" not in each.name.lower()]
-    if not listings and len(others) == 2:  # a spot table has few columns, so it is the smaller
+    if not listings and len(others) == 2 and not bundles.ending(files, ".mtx"):
+        # A spot table has few columns, so it is the smaller.
         listings, others = ([each] for each in sorted(others, key=lambda each: len(counts.text_of(each))))
     data = counts.read(_count_file(files, others, name))
     if own := _one(bundles.ending(files, ".npy"), name, "arrays of features"):

@@ -2,18 +2,12 @@
 
 from __future__ import annotations
 
-from ...experiment import Context, Experiment, Result
+from ...experiment import Experiment, deferred
 from ...training.recipe import Prompting
 from . import answering, auditing, figures
 from .settings import AUDIT_PRESETS, TRAIN_PRESETS, Audit, Train, check
 
 _OPENING = {"prompt": "Three stars for this inn. I found it", "reply_tokens": 8}
-
-
-def _train(settings: Train, context: Context) -> Result:
-    from .training import train
-
-    return train(settings, context)
 
 
 AUDIT = Experiment(
@@ -28,7 +22,7 @@ TRAIN = Experiment(
     "geoalign.train",
     "Train on a noisy reward with GeoAlign's curation, beside plain GRPO and random replacement.",
     Train,
-    _train,
+    deferred(__package__, "training", "train"),
     figures.of_training,
     presets=TRAIN_PRESETS,
     check=check,

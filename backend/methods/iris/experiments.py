@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from plotly.graph_objects import Figure
 
-from ...experiment import Context, Experiment, Result
+from ...experiment import Experiment, deferred
 from ...files.albums import Album
 from ...plotting import COLOURS, GREY, styled
 from ...run_figures import by_arm, estimates
@@ -22,24 +22,6 @@ _MOST_POINTS = 2000
 def _check(settings: Photos) -> None:
     if settings.images:
         labels_of(Album.open(settings.images), settings.labels, settings.columns, lambda warning: None)
-
-
-def _sift(settings: Sift, context: Context) -> Result:
-    from .training import sift
-
-    return sift(settings, context)
-
-
-def _train(settings: Train, context: Context) -> Result:
-    from .training import train
-
-    return train(settings, context)
-
-
-def _describe(settings: Describe, context: Context) -> Result:
-    from .describing import describe
-
-    return describe(settings, context)
 
 
 def _score_by_length(run: Run) -> list[Figure]:
@@ -83,7 +65,7 @@ SIFT = Experiment(
     "iris.sift",
     "Warm up a vision-language model, and sift its own answers into preference pairs to review.",
     Sift,
-    _sift,
+    deferred(__package__, "training", "sift"),
     _figures,
     presets=SIFT_PRESETS,
     check=_check,
@@ -92,7 +74,7 @@ TRAIN = Experiment(
     "iris.train",
     "Train a vision-language model on its own sifted answers to hallucinate less, beside random pairs.",
     Train,
-    _train,
+    deferred(__package__, "training", "train"),
     _figures,
     presets=PRESETS,
     check=_check,
@@ -101,7 +83,7 @@ DESCRIBE = Experiment(
     "iris.describe",
     "Answer about new photos with an IRIS adapter, beside the base model.",
     Describe,
-    _describe,
+    deferred(__package__, "describing", "describe"),
     _figures,
     presets={"smoke": {"example": "smoke", "reply_tokens": 12}, "demo": {}},
     check=_check,

@@ -5,31 +5,13 @@ from __future__ import annotations
 from plotly.graph_objects import Figure
 
 from ...errors import InputError
-from ...experiment import Context, Experiment, Result
+from ...experiment import Experiment, deferred
 from ...models.names import split_name
 from ...run_figures import by_arm
 from ...store.rows import Run
 from ...training.recipe import SMALL
 from . import building, transcripts
 from .settings import PRESETS, Audit, Build, Chat, Train
-
-
-def _train(settings: Train, context: Context) -> Result:
-    from .training import train
-
-    return train(settings, context)
-
-
-def _audit(settings: Audit, context: Context) -> Result:
-    from .auditing import audit
-
-    return audit(settings, context)
-
-
-def _chat(settings: Chat, context: Context) -> Result:
-    from .auditing import chat
-
-    return chat(settings, context)
 
 
 def _check_build(settings: Build) -> None:
@@ -77,7 +59,7 @@ TRAIN = Experiment(
     "spt.train",
     "Train a reviewer into an adapter on the audited model, beside asking directly and a probe.",
     Train,
-    _train,
+    deferred(__package__, "training", "train"),
     _figures,
     presets=PRESETS,
     check=_check_train,
@@ -86,11 +68,16 @@ AUDIT = Experiment(
     "spt.audit",
     "Review new transcripts with a trained reviewer, riskiest first.",
     Audit,
-    _audit,
+    deferred(__package__, "auditing", "audit"),
     _figures,
     presets={"smoke": {"example": "smoke", "explain": "none"}, "demo": {}},
     check=_check_audit,
 )
 CHAT = Experiment(
-    "spt.chat", "Answer one message, then review the answer.", Chat, _chat, lane="interactive", listed=False
+    "spt.chat",
+    "Answer one message, then review the answer.",
+    Chat,
+    deferred(__package__, "auditing", "chat"),
+    lane="interactive",
+    listed=False,
 )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from plotly.graph_objects import Figure
 
-from ...experiment import Context, Experiment, Result
+from ...experiment import Experiment, deferred
 from ...plotting import COLOURS, styled
 from ...run_figures import by_arm, estimates
 from ...store.rows import Run
@@ -12,12 +12,6 @@ from ...training.recipe import Prompting
 from . import answering, triage
 from .pairs import INVERT, PUNISH
 from .settings import PRESETS, Realign, Triage
-
-
-def _realign(settings: Realign, context: Context) -> Result:
-    from .realign import realign
-
-    return realign(settings, context)
 
 
 def _figures(run: Run) -> list[Figure]:
@@ -49,7 +43,7 @@ REALIGN = Experiment(
     "trace.realign",
     "Realign a model to a new policy from its old preference pairs, beside naive DPO.",
     Realign,
-    _realign,
+    deferred(__package__, "realign", "realign"),
     _figures,
     presets=PRESETS,
     check=triage.check,
