@@ -6,13 +6,14 @@ import pytest
 from playwright.sync_api import expect
 
 import methodlab
-from methodlab.backend.models import endpoints
+from methodlab.backend.models import endpoints, hub
 from methodlab.backend.store import runs
 from methodlab.pages import all_pages
+from tests.serve import free_port
 
 from .app import App
 from .provider import provider
-from .steps import click, downloaded, press, sees, settled
+from .steps import LOADING, click, downloaded, enter, press, sees, settled, view
 
 pytestmark = [pytest.mark.browser, pytest.mark.usefixtures("toys")]
 
@@ -96,6 +97,49 @@ def test_the_tour_visits_the_flagships_and_starts_over(app, tab):
     press(page, "Run it again")
     expect(page.get_by_role("button", name="Run it again")).to_have_count(0)
     assert methodlab.wait(runs.latest()[0].id).status == "succeeded"
+
+
+@pytest.mark.slow
+@pytest.mark.model
+def test_with_only_the_default_models_and_no_network_the_flagships_run_live(tab, monkeypatch, tmp_path, cli):
+    cli("doctor", "--download")
+    (cache := tmp_path / "hub").mkdir()
+    for name in (hub.DEFAULT_CHAT, hub.DEFAULT_EMBEDDER):
+        stored = hub.fetch(name).parent.parent
+        (cache / stored.name).symlink_to(stored)
+    monkeypatch.setenv("HF_HUB_CACHE", str(cache))
+    monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{free_port()}")  # where nothing listens
+    with App() as app:
+        page, fetched = tab(f"{app.url}/lilo"), []
+        page.on("request", lambda request: fetched.append(request.url))
+        press(page, "Image compression")
+        sees(page, "Best so far", LOADING)
+        enter(page.get_by_label("Say more"), "These look too blurry.")
+        click(page, "Say")
+        sees(page, "Propose and measure", LOADING)
+        click(page, "Propose and measure")
+        sees(page, "Round 2 · 8 measured", LOADING)
+
+        page.goto(f"{app.url}/verbalized-sampling")
+        enter(page.get_by_role("spinbutton", name="Responses a method"), "5")
+        click(page, "Compare")
+        sees(page, "Responses (CSV)", LOADING)
+        page.goto(f"{app.url}/dove")
+        press(page, "Run the example")
+        sees(page, "Human ceiling", 2 * LOADING)
+        page.goto(f"{app.url}/attention")
+        view(page, "2 Collapse")
+        no_error(page)
+        page.goto(f"{app.url}/arena")
+        view(page, "New game")
+        view(page, "Play it yourself")
+        press(page, "Start")
+        sees(page, "This is round 1 of 6.")
+
+        page.goto(f"{app.url}/caft")
+        click(page, "Find directions")
+        sees(page, "could not be downloaded", LOADING)
+    assert fetched and all(url.startswith((app.url, "data:", "blob:")) for url in fetched)
 
 
 @pytest.mark.slow
