@@ -232,7 +232,7 @@ def test_a_failed_fit_falls_back_and_says_so(study, monkeypatch):
             lambda s: s.change(parameters=[*SPEC["parameters"], {"name": "c", "low": 0, "high": 1}]),
             "'c' is new",
         ),
-        (lambda s: s.export("study.xlsx"), r"\.csv, \.json or \.methodlab"),
+        (lambda s: s.export("study.xlsx"), r"\.csv, \.html, \.json or \.methodlab"),
         (lambda s: Study.create("test", SPEC), "already a study"),
         (lambda s: Study.open("tset"), "Did you mean 'test'"),
     ],
