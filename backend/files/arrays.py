@@ -31,7 +31,8 @@ def read_arrays(path: Path) -> dict[str, np.ndarray]:
 def read_array(path: Path) -> np.ndarray:
     """One .npy file. It is mapped first, so that a false header takes no memory."""
     try:
-        return np.array(np.load(path, mmap_mode="r", allow_pickle=False), np.float32)
+        with np.errstate(over="ignore"):  # callers deal with values that are not finite
+            return np.array(np.load(path, mmap_mode="r", allow_pickle=False), np.float32)
     except damage.OF_ARRAYS:
         raise InputError(f"{path.name} is not a sound .npy file of numbers.") from None
 

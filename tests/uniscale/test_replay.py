@@ -209,7 +209,13 @@ def test_bad_feedback_or_a_bad_file_changes_nothing(router, tmp_path):
         router.learn(choice.id, True)
     with pytest.raises(InputError, match="cannot be written"):
         router.save(tmp_path / "absent" / "policy.json")
-    for text, message in (("[1", "damaged"), ('{"uniscale_policy": 2}', "Upgrade")):
+    router.save(tmp_path / "bad.json")
+    (saved := json.loads((tmp_path / "bad.json").read_text()))["inverse"][0][0] = -1
+    for text, message in (
+        ("[1", "damaged"),
+        (json.dumps(saved), "damaged"),
+        ('{"uniscale_policy": 2}', "Upgrade"),
+    ):
         (tmp_path / "bad.json").write_text(text)
         with pytest.raises(InputError, match=message):
             Router.load(tmp_path / "bad.json")

@@ -265,6 +265,7 @@ def read_policy(path: Path) -> tuple[State, LinUCB]:
             bandit = LinUCB(width, float(content["alpha"]), memory and int(memory))
             for name, columns in (("gram", width), ("inverse", width), ("sums", 3)):
                 setattr(bandit, name, np.asarray_chkfinite(content[name], float).reshape(width, columns))
+            np.linalg.cholesky(bandit.inverse + bandit.inverse.T)  # or some variance would be negative
             state.space.encoder.check()
             return state, bandit
     except OSError as error:
