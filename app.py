@@ -19,6 +19,8 @@ from methodlab.pages.widgets.feedback import reporting
 from methodlab.workers.launch import pool
 
 _LOGO = str(Path(__file__).parent / "assets" / "logo.svg")
+# On a phone, a wide table scrolls by itself and leaves the page in place.
+_STYLE = "<style>[data-testid=stMarkdownContainer]:has(> table) { overflow-x: auto }</style>"
 
 
 def main() -> None:
@@ -27,6 +29,7 @@ def main() -> None:
         visitors.sign_in()
         return
     st.logo(_LOGO)
+    st.html(_STYLE)
     pages = [each for each in all_pages() if role == "owner" or not each.owners_only]
     sections = {
         title: [each.for_streamlit() for each in pages if each.prominent == (not title)]

@@ -105,6 +105,7 @@ def pictures() -> None:
             tab.goto(f"{app.url}/{page.path}")
             tab.get_by_text(f"About {page.title}").wait_for()
             settled(tab)
+            tab.get_by_test_id("stSkeleton").last.wait_for(state="detached")
             tab.wait_for_timeout(3000)
             figures = tab.locator(_FIGURES.get(page.path, ".js-plotly-plot")).locator("visible=true")
             shot = figures.first.screenshot()

@@ -67,7 +67,7 @@ def _examples() -> None:
     picture, words = st.columns([5, 2])
     with picture.container(border=True):
         data = read_json(assets.FOLDER / "showcase.json")["data"]
-        chart(maps.value_space(data, "culture_space").update_layout(height=380), "recorded")
+        chart(maps.value_space(data, "culture_space", arrows=0).update_layout(height=460), "recorded")
     with words.container(border=True):
         st.markdown(
             ":violet-badge[Recorded] A small model (diamonds) against eight countries' speeches at the UN "

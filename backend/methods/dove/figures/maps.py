@@ -21,7 +21,7 @@ def _padded(values: np.ndarray, share: float) -> tuple[float, float]:
     return float(values.min()) - pad, float(values.max()) + pad
 
 
-def value_space(data: Data, axes_of: str = "space") -> Figure:
+def value_space(data: Data, axes_of: str = "space", arrows: int = _ARROWS) -> Figure:
     """Cultures as circles and sources as diamonds, in 95% ellipses, with the values that pull each way."""
     space, names, cultures = data[axes_of], labels(group_names(data)), len(data["cultures"])
     points, figure = np.array(space["points"]), Figure()
@@ -96,7 +96,7 @@ def value_space(data: Data, axes_of: str = "space") -> Figure:
     shown = 0
     for k in strongest:
         x, y = (scale * loadings[k]).tolist()
-        if shown < _ARROWS and (shift := placer.shift(x, y, data["codes"][k], centred=True)):
+        if shown < arrows and (shift := placer.shift(x, y, data["codes"][k], centred=True)):
             shown += 1
             figure.add_scatter(
                 x=[0, 0.93 * x],
