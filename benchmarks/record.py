@@ -30,10 +30,9 @@ from methodlab.pages.home import PICTURES
 
 from .scratch import scratch_home
 
-EXPERIMENTS = (
+RECORDED = (
     "lilo proofs.verify kan.train uniscale.replay n2m.train flag.train genleaf.train geoalign.train "
-    "boundary.train iris.train caft.train trace.realign gram.train spt.train caredio.build lilo.benchmark "
-    "vs arena dove"
+    "boundary.train iris.train caft.train trace.realign gram.train spt.train caredio.build lilo.benchmark"
 ).split()
 #: Flagships whose recordings are made by their own benchmarks.
 _OWN = {
@@ -117,7 +116,7 @@ def pictures() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["results", "pictures"])
-    parser.add_argument("experiments", nargs="*", default=EXPERIMENTS)
+    parser.add_argument("experiments", nargs="*", default=[*RECORDED, *_OWN])
     if (given := parser.parse_args()).what == "pictures":
         return pictures()
     for name in given.experiments:
