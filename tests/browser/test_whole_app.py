@@ -126,7 +126,7 @@ def test_with_only_the_default_models_and_no_network_the_flagships_run_live(tab,
         sees(page, "Responses (CSV)", LOADING)
         page.goto(f"{app.url}/dove")
         press(page, "Run the example")
-        sees(page, "Human ceiling", 2 * LOADING)
+        sees(page, "Closest to Farming village", LOADING)
         page.goto(f"{app.url}/attention")
         view(page, "2 Collapse")
         no_error(page)
