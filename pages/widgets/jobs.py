@@ -18,6 +18,8 @@ from .. import all_pages
 from .feedback import act, escape, go, problems
 
 DOWNLOADS = "downloads"
+#: Seconds between drawings of live curves, which cost the server and every watching browser the most.
+REDRAW = 5
 
 
 def is_active(run: Run | None) -> bool:

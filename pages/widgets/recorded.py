@@ -38,5 +38,5 @@ def panel(name: str, again: Callable[[], None], *, folded: bool) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.button("Run it again", icon=":material/replay:", on_click=act(key, again))
             taken = wording.duration(found.seconds)
-            st.caption(f"One seed. `{recorded.command(name)}` took {taken} on {escape(found.hardware)}.")
+            st.caption(f"One run. `{recorded.command(name)}` took {taken} on {escape(found.hardware)}.")
         problems(key)

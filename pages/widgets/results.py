@@ -23,7 +23,7 @@ def show(run: Run, arm_name: ArmName = lambda run, arm: arm) -> None:
     for warning in run.warnings:
         st.warning(escape(warning))
     if jobs.is_active(run):
-        st.fragment(run_every=2)(lambda: _so_far(runs.get(run.id, with_data=False), arm_name))()
+        st.fragment(lambda: _so_far(runs.get(run.id, with_data=False), arm_name), run_every=jobs.REDRAW)()
         return
     if run.status != "succeeded" or not _figures(run):
         _curves(run)

@@ -97,7 +97,8 @@ def show(run_id: str) -> None:
     with st.container():
         jobs.watch(run)
     if run.status != "succeeded":
-        st.fragment(run_every=2 if jobs.is_active(run) else None)(lambda: _so_far(runs.get(run.id)))()
+        every = jobs.REDRAW if jobs.is_active(run) else None
+        st.fragment(lambda: _so_far(runs.get(run.id)), run_every=every)()
         return
     with st.container():
         outline.warnings(run)
