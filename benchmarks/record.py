@@ -99,18 +99,17 @@ def pictures() -> None:
     PICTURES.mkdir(exist_ok=True)
     with scratch_home(), App() as app, chromium() as context:
         tab = context.new_page()
-        tab.set_viewport_size({"width": 1200, "height": 1400})
         for page in (each for each in all_pages() if each.guide):
+            tab.set_viewport_size({"width": 640 if page.path == recorded.STUDY else 1200, "height": 1400})
             tab.goto(f"{app.url}/{page.path}")
             tab.get_by_text(f"About {page.title}").wait_for()
             settled(tab)
             tab.get_by_test_id("stSkeleton").last.wait_for(state="detached")
             tab.wait_for_timeout(3000)
             figures = tab.locator(_FIGURES.get(page.path, ".js-plotly-plot")).locator("visible=true")
-            shot = figures.first.screenshot()
-            ImageOps.pad(Image.open(io.BytesIO(shot)).convert("RGB"), _SIZE, color="white").save(
-                PICTURES / f"{page.path}.jpg", quality=85
-            )
+            shot = Image.open(io.BytesIO(figures.first.screenshot())).convert("RGB")
+            ground = "#0b1020" if page.path == "attention" else "white"
+            ImageOps.pad(shot, _SIZE, color=ground).save(PICTURES / f"{page.path}.jpg", quality=85)
 
 
 def main() -> None:

@@ -3,7 +3,8 @@
 python -m benchmarks.visitors        (needs Chromium)
 
 Each visitor has a browser context of their own, with a goal typed into a new study and left unsaved. Half of
-them also watch the job's live curves in a second tab. The peer is one visitor with no job running.
+them also watch the job's live curves in a second tab. The peer is one visitor with no job running. The
+browsers share the server's cores, so the last measure leaves out their cost of painting the curves.
 """
 
 from __future__ import annotations
@@ -21,6 +22,8 @@ from tests.browser.steps import click, enter, follow, settled
 from tests.waiting import eventually
 
 from .scratch import scratch_home
+
+TURNS = 2
 
 
 def typed(tab: Page, number: int, turn: int) -> float:
@@ -53,11 +56,26 @@ def main() -> None:
         tabs = [visitor()]
         alone = float(np.median([typed(tabs[0], 0, turn) for turn in range(10)]))
         tabs += [visitor() for _ in range(count - 1)]
-        job = methodlab.submit("gram.train", "demo")
+        job = methodlab.submit("gram.train", "demo", steps=4000)
         eventually(lambda: runs.get(job.id).status == "running")
-        for _ in range(count // 2):
-            opened(f"/gram?run={job.id}")
-        taken = [typed(tab, number, turn) for turn in range(3) for number, tab in enumerate(tabs)]
+        print(f"One visitor, no job: {alone:.2f} s.")
+
+        def measure(name: str) -> None:
+            app.process.cpu_percent()
+            taken = [typed(tab, number, turn) for turn in range(TURNS) for number, tab in enumerate(tabs)]
+            print(
+                f"{name}: median {np.median(taken):.2f} s ({np.median(taken) / alone:.1f} times), slowest "
+                f"{max(taken):.2f} s. The server used {app.process.cpu_percent():.0f}% of a core and "
+                f"{app.process.memory_info().rss / 1e6:.0f} MB.",
+                flush=True,
+            )
+
+        measure(f"{count} visitors and a job")
+        watchers = [opened(f"/gram?run={job.id}") for _ in range(count // 2)]
+        measure(f"With {len(watchers)} watching it")
+        for watcher in watchers:
+            watcher.add_style_tag(content="body { display: none }")
+        measure("With those tabs fed but not painted")
         if (status := runs.get(job.id).status) != "running":
             raise SystemExit(f"The job is {status}, so these were not times under load.")
         runs.cancel(job.id)
@@ -65,13 +83,11 @@ def main() -> None:
         for number, tab in enumerate(tabs):
             tab.reload()
             tab.get_by_role("button", name="Start the study").wait_for()
-            own = tab.get_by_role("textbox").first.input_value() == f"Private wish {number}, turn 2."
+            own = (
+                tab.get_by_role("textbox").first.input_value() == f"Private wish {number}, turn {TURNS - 1}."
+            )
             mixed += not own or tab.content().count("Private wish") > 1
-    print(
-        f"One visitor, no job: {alone:.2f} s. {count} visitors and a job: median {np.median(taken):.2f} s "
-        f"({np.median(taken) / alone:.1f} times), slowest {max(taken):.2f} s. "
-        f"Visitors who lost their input or saw another's: {mixed}."
-    )
+    print(f"Visitors who lost their input or saw another's: {mixed}.")
 
 
 if __name__ == "__main__":
