@@ -7,6 +7,7 @@ from .steps import LOADING, choose, click, downloaded, enter, press, sees, uploa
 pytestmark = [pytest.mark.browser, pytest.mark.model]
 
 
+@pytest.mark.slow
 def test_a_file_is_trimmed_reviewed_and_exported(app, tab, tmp_path):
     page = tab(f"{app.url}/caredio")
     sees(page, "About 291 calls")

@@ -27,6 +27,7 @@ def uploaded(app, tab, tmp_path):
     return page
 
 
+@pytest.mark.slow
 def test_a_trained_model_is_listed_and_compared(app, tab):
     methodlab.run("gram.train", **TINY | {"baselines": "dense", "relearn_steps": 0})
     page = tab(f"{app.url}/gram")

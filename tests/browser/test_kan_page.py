@@ -26,6 +26,7 @@ def trained(app, tab, tmp_path):
     return page, table
 
 
+@pytest.mark.slow
 def test_a_table_is_trained_and_released(app, tab, tmp_path):
     page, _ = trained(app, tab, tmp_path)
     view(page, "Release")

@@ -92,6 +92,7 @@ def test_the_whole_loop_from_a_table_survives_a_refresh_a_second_tab_and_a_resta
     assert (len(exported["trials"]), len(exported["remarks"]), exported["verdicts"]) == (14, 1, [])
 
 
+@pytest.mark.slow
 def test_a_form_names_a_wrong_range_and_a_small_space_is_used_up(app, tab):
     page = tab(app.url)
     page.get_by_text("Open LILO", exact=True).first.click()

@@ -7,6 +7,7 @@ from .steps import click, downloaded, enter, press, sees, upload, view
 pytestmark = pytest.mark.browser
 
 
+@pytest.mark.slow
 def test_a_person_is_the_oracle_for_a_table_and_the_transcript_replays(app, tab, tmp_path):
     methodlab.run("proofs.verify", rows=8)  # so that there is a list of runs, whose titles change
     page = tab(f"{app.url}/proofs")

@@ -7,6 +7,7 @@ from .steps import click, downloaded, enter, sees, settled, upload, view
 pytestmark = pytest.mark.browser
 
 
+@pytest.mark.slow
 def test_a_log_with_a_gap_is_replayed_and_its_policy_used(app, tab, tmp_path):
     page = tab(f"{app.url}/uniscale?view=live")
     sees(page, "12 questions, 8 settings")

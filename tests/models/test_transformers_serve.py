@@ -7,7 +7,7 @@ from methodlab.backend.models.endpoints import Endpoint
 from methodlab.backend.models.remote import RemoteChat
 from tests.serve import TINY_MODEL, transformers_serve
 
-pytestmark = pytest.mark.model
+pytestmark = [pytest.mark.model, pytest.mark.slow]
 
 
 @pytest.fixture(scope="module")

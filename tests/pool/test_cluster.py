@@ -44,6 +44,7 @@ def dask(folder, *arguments):
         yield process
 
 
+@pytest.mark.slow
 def test_runs_travel_to_other_machines_and_survive_their_loss(tmp_path, home, tls, monkeypatch):
     address = f"tls://127.0.0.1:{(port := free_port())}"
 
