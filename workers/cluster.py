@@ -20,6 +20,13 @@ _LOOPBACK = {
 }
 
 
+def dask_setup(worker: object) -> None:
+    """Dask calls this in each worker, whose last heartbeat may meet a scheduler that is closing."""
+    logging.getLogger("distributed.worker").addFilter(
+        lambda record: "scheduler during heartbeat" not in str(record.msg)
+    )
+
+
 @contextmanager
 def local_cluster(batch_workers: int, gpus: Sequence[str], scratch: Path) -> Iterator[Client]:
     """A client of workers named after their lane. The first batch workers each hold one of the GPUs."""
@@ -52,6 +59,7 @@ def local_cluster(batch_workers: int, gpus: Sequence[str], scratch: Path) -> Ite
             "memory_limit": 0,
             "local_directory": str(scratch),
             "silence_logs": logging.ERROR,
+            "preload": [__name__],
         }
         with (
             SpecCluster(

@@ -39,6 +39,21 @@ def test_each_gpu_gets_one_worker_and_other_workers_get_none(tmp_path):
     assert found["batch-3"][::2] == ({}, "cpu")
 
 
+def test_a_lost_heartbeat_prints_nothing_and_other_errors_do(tmp_path, capfd):
+    async def beat_unheard(dask_worker):
+        import logging
+        from unittest.mock import patch
+
+        with patch.object(dask_worker, "get_metrics", side_effect=ConnectionResetError):
+            await dask_worker.heartbeat()
+        logging.getLogger("distributed.worker").error("Something else.")
+
+    with local_cluster(0, [], tmp_path) as client:
+        client.run(beat_unheard)
+    printed = capfd.readouterr().err
+    assert "Something else." in printed and "Traceback" not in printed
+
+
 def test_a_worker_without_a_gpu_leaves_runs_that_ask_for_one():
     wanting, any_ = (methodlab.submit("toy.play", options={"device": device}) for device in ("gpu", "auto"))
     assert runs.claim("batch", gpu=False).run.id == any_.id and runs.claim("batch", gpu=False) is None
