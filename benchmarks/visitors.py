@@ -23,8 +23,6 @@ from tests.waiting import eventually
 
 from .scratch import scratch_home
 
-TURNS = 2
-
 
 def typed(tab: Page, number: int, turn: int) -> float:
     """Seconds from typing to the page being drawn again."""
@@ -60,9 +58,9 @@ def main() -> None:
         eventually(lambda: runs.get(job.id).status == "running")
         print(f"One visitor, no job: {alone:.2f} s.")
 
-        def measure(name: str) -> None:
+        def measure(name: str, turns: range) -> None:
             app.process.cpu_percent()
-            taken = [typed(tab, number, turn) for turn in range(TURNS) for number, tab in enumerate(tabs)]
+            taken = [typed(tab, number, turn) for turn in turns for number, tab in enumerate(tabs)]
             print(
                 f"{name}: median {np.median(taken):.2f} s ({np.median(taken) / alone:.1f} times), slowest "
                 f"{max(taken):.2f} s. The server used {app.process.cpu_percent():.0f}% of a core and "
@@ -70,12 +68,12 @@ def main() -> None:
                 flush=True,
             )
 
-        measure(f"{count} visitors and a job")
+        measure(f"{count} visitors and a job", range(2))
         watchers = [opened(f"/gram?run={job.id}") for _ in range(count // 2)]
-        measure(f"With {len(watchers)} watching it")
+        measure(f"With {len(watchers)} watching it", range(2, 4))
         for watcher in watchers:
             watcher.add_style_tag(content="body { display: none }")
-        measure("With those tabs fed but not painted")
+        measure("With those tabs fed but not painted", range(4, 6))
         if (status := runs.get(job.id).status) != "running":
             raise SystemExit(f"The job is {status}, so these were not times under load.")
         runs.cancel(job.id)
@@ -83,9 +81,7 @@ def main() -> None:
         for number, tab in enumerate(tabs):
             tab.reload()
             tab.get_by_role("button", name="Start the study").wait_for()
-            own = (
-                tab.get_by_role("textbox").first.input_value() == f"Private wish {number}, turn {TURNS - 1}."
-            )
+            own = tab.get_by_role("textbox").first.input_value() == f"Private wish {number}, turn 5."
             mixed += not own or tab.content().count("Private wish") > 1
     print(f"Visitors who lost their input or saw another's: {mixed}.")
 
