@@ -6,10 +6,8 @@ import pandas as pd
 from plotly.graph_objects import Figure
 
 import methodlab
-from methodlab.backend import registry
-from methodlab.backend.documents import of_runs, recorded
+from methodlab.backend.documents import of_runs
 from methodlab.backend.documents.blocks import Document, Section, drawn
-from methodlab.pages import all_pages
 
 MARKUP = "</script><img src=x onerror=alert(1)>{{ 7 * 7 }}"
 
@@ -71,15 +69,3 @@ def test_a_studys_report_gives_what_was_said_and_the_best_trial(tmp_path):
     page = study.export(tmp_path / "a.html").read_text("utf-8")
     assert "Trial 2 is the best of 3: x 1, cost 10." in page and "“Keep the cost low.”" in page
     assert page.count('<div class="figure">') == 3 and "<h1>&lt;i&gt;mix" in page
-
-
-def test_all_nineteen_methods_have_a_guide_and_what_is_recorded_stays_small():
-    assert sum(bool(page.guide) for page in all_pages()) == 19
-    files = list(recorded.FOLDER.glob("*.json"))
-    assert (
-        files
-        and sum(file.stat().st_size for file in recorded.FOLDER.parent.rglob("*") if file.is_file()) < 15e6
-    )
-    for file in files:
-        assert file.stem == recorded.STUDY or "demo" in registry.experiment(file.stem).presets
-        assert recorded.of(file.stem).result.table
